@@ -1,0 +1,1 @@
+"""Find microRNA precursors, classify hairpins and rank essential ones."""

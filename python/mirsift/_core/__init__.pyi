@@ -1,0 +1,22 @@
+from . import cascade, encoders, features, fold, hairpin, ldr, output, scan, sequence, trees
+
+__all__ = [
+    "__version__",
+    "cascade",
+    "encoders",
+    "features",
+    "fold",
+    "hairpin",
+    "instruction_set",
+    "instruction_sets",
+    "ldr",
+    "output",
+    "scan",
+    "sequence",
+    "trees",
+]
+
+__version__: str
+
+def instruction_set() -> str: ...
+def instruction_sets() -> list[str]: ...

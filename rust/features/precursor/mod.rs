@@ -1,0 +1,1 @@
+//! The geometry and processing motifs of a precursor.

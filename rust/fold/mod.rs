@@ -1,0 +1,1 @@
+//! RNA secondary structure under the Turner 2004 model.

@@ -1,0 +1,1 @@
+//! Two-class linear dimensionality reduction.

@@ -1,0 +1,16 @@
+//! Kernels of mirsift. Data flows one way: sequence, fold, features, model, output.
+
+pub mod error;
+pub mod features;
+pub mod fold;
+pub mod ldr;
+pub mod model;
+pub mod output;
+pub mod parallel;
+#[cfg(feature = "python")]
+mod python;
+pub mod scan;
+pub mod sequence;
+pub mod simd;
+
+pub use error::{Error, Result};

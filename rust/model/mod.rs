@@ -1,0 +1,3 @@
+//! Prediction from stored arrays.
+
+pub mod trees;

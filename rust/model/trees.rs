@@ -1,0 +1,1 @@
+//! Decision-tree ensembles.

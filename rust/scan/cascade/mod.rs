@@ -1,0 +1,1 @@
+//! From a stretch of sequence to scored hairpins.

@@ -1,0 +1,3 @@
+//! Genome scanning.
+
+pub mod cascade;

@@ -1,0 +1,1 @@
+"""Slow, obvious NumPy implementations that the kernels are checked against."""
