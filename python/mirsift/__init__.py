@@ -1,1 +1,58 @@
 """Find microRNA precursors, classify hairpins and rank essential ones."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mirsift import encoders, features, ldr, metrics, selection, voting
+    from mirsift._core import __version__, instruction_set
+    from mirsift.fasta import read_fasta
+    from mirsift.folding import ensemble, fold, mfe
+    from mirsift.models import load_model, save_model
+    from mirsift.scanning import Hit, scan
+
+__all__ = [
+    "Hit",
+    "__version__",
+    "encoders",
+    "ensemble",
+    "features",
+    "fold",
+    "instruction_set",
+    "ldr",
+    "load_model",
+    "metrics",
+    "mfe",
+    "read_fasta",
+    "save_model",
+    "scan",
+    "selection",
+    "voting",
+]
+
+# Names are imported on first use: scikit-learn alone takes longer to load than most commands run.
+_HOMES = {
+    "Hit": "scanning",
+    "__version__": "_core",
+    "ensemble": "folding",
+    "fold": "folding",
+    "instruction_set": "_core",
+    "load_model": "models",
+    "mfe": "folding",
+    "read_fasta": "fasta",
+    "save_model": "models",
+    "scan": "scanning",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in _HOMES:
+        globals()[name] = getattr(import_module(f"mirsift.{_HOMES[name]}"), name)
+        return globals()[name]
+    if name in __all__:
+        return import_module(f"mirsift.{name}")
+    raise AttributeError(f"module 'mirsift' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,25 +1,49 @@
 """Arguments that every function shares: sequences and thread counts."""
 
 import os
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any, TypeAlias
 
-from mirsift._core.sequence import Batch
+from mirsift._core.sequence import Batch, available_cores
 
 Sequences: TypeAlias = Iterable[str | bytes] | Batch
 
+MAX_THREADS = 1024
+
 
 def as_batch(sequences: Sequences) -> Batch:
-    """Normalise sequences for the kernels."""
-    if isinstance(sequences, Batch):
-        return sequences
-    if isinstance(sequences, str | bytes):
+    """Normalise sequences for the kernels, as the FASTA reader does."""
+    given: Any = sequences
+    if isinstance(given, Batch):
+        return given
+    # Biopython's Seq has __bytes__; its SeqRecord has that too.
+    if isinstance(given, str | bytes | bytearray) or hasattr(given, "__bytes__"):
         raise TypeError("expected many sequences; wrap a single one in a list: [sequence]")
-    return Batch(sequences)
+    if isinstance(given, os.PathLike):
+        raise TypeError("expected sequences, not a path; read it with mirsift.read_fasta")
+    if isinstance(given, Mapping):
+        raise TypeError("expected sequences, not a mapping; pass its .values()")
+    # Iterating over a data frame would give its column names.
+    if len(shape := getattr(given, "shape", ())) == 2:
+        if shape[1] != 1:
+            raise ValueError(f"expected one column of sequences, not {shape[1]} columns")
+        import numpy as np
+
+        given = np.asarray(given)[:, 0]
+    return Batch(given.tolist() if hasattr(given, "tolist") else given)
+
+
+def without(batch: Batch, notes: Mapping[int, str]) -> Batch:
+    """The sequences that have no note."""
+    return batch.take([i for i in range(len(batch)) if i not in notes]) if notes else batch
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """The number of threads that `n_jobs` stands for."""
+    """The number of threads that `n_jobs` stands for, as in joblib."""
     if n_jobs is None:
         return 1
-    return n_jobs if n_jobs > 0 else max(1, len(os.sched_getaffinity(0)) + 1 + n_jobs)
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}")
+    count = int(n_jobs) if n_jobs > 0 else available_cores() + 1 + int(n_jobs)
+    return min(max(count, 1), MAX_THREADS)

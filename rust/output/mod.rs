@@ -1,1 +1,3 @@
 //! Text output.
+
+pub mod table;

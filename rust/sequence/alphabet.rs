@@ -36,3 +36,33 @@ pub fn to_string(bases: &[Base]) -> String {
         .map(|&base| LETTERS[base as usize] as char)
         .collect()
 }
+
+/// The bases of letters that are known to be valid, such as the FASTA reader's.
+/// It has no branch and no table, so that a loop over it is vectorised.
+#[inline(always)]
+pub const fn encode_valid(letter: u8) -> Base {
+    let lower = letter | 0x20;
+    N - (N - A) * (lower == b'a') as u8
+        - (N - C) * (lower == b'c') as u8
+        - (N - G) * (lower == b'g') as u8
+        - (N - U) * (lower | 1 == b'u') as u8
+}
+
+/// White space of any kind, and the marks of no width that editors and web pages leave behind.
+pub fn is_invisible(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
+}
+
+/// Tells a user what a character that [`encode`] refuses is likely to mean.
+pub fn why_not_a_base(found: char) -> String {
+    let hint = match found.to_ascii_uppercase() {
+        '-' | '~' => "this looks like an alignment; remove the gaps",
+        '.' => "this looks like an alignment with gaps, or a structure; give the bases alone",
+        '(' | ')' => "this looks like a dot-bracket structure; give the bases alone",
+        'X' => "this looks like protein; if X masks bases, write N instead",
+        'A'..='Z' | '*' => "this looks like protein, not DNA or RNA",
+        '0'..='9' => "remove the position numbers",
+        _ => "only A, C, G, T, U and the IUPAC codes are",
+    };
+    format!("{found:?} is not a nucleotide: {hint}")
+}

@@ -1,6 +1,6 @@
 //! Many sequences in one buffer.
 
-use super::{Base, encode};
+use super::{Base, N, encode, encode_valid, is_invisible, why_not_a_base};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -15,15 +15,36 @@ impl Batch {
         self.ends.push(self.bases.len());
     }
 
-    /// Appends a sequence given as letters, passing over white space.
-    pub fn push_text(&mut self, text: &[u8]) -> Result<()> {
-        for &letter in text.iter().filter(|letter| !letter.is_ascii_whitespace()) {
-            self.bases.push(encode(letter).ok_or_else(|| {
-                let (index, letter) = (self.ends.len(), letter.escape_ascii());
-                Error::Invalid(format!("sequence {index}: '{letter}' is not a nucleotide"))
-            })?);
-        }
+    /// Appends a sequence given as letters that are known to be valid.
+    pub fn push_letters(&mut self, letters: &[u8]) {
+        self.bases.extend(letters.iter().copied().map(encode_valid));
         self.ends.push(self.bases.len());
+    }
+
+    /// Appends a sequence given as UTF-8 text, passing over white space.
+    pub fn push_text(&mut self, text: &[u8]) -> Result<()> {
+        let is_common = |letter: u8| encode_valid(letter) != N;
+        // Without an early exit, the loop is vectorised.
+        if text
+            .iter()
+            .fold(true, |all, &letter| all & is_common(letter))
+        {
+            self.push_letters(text);
+            return Ok(());
+        }
+        let bases = String::from_utf8_lossy(text)
+            .chars()
+            .filter(|&found| !is_invisible(found))
+            .map(|found| u8::try_from(found).ok().and_then(encode).ok_or(found))
+            .collect::<std::result::Result<Vec<_>, _>>()
+            .map_err(|found| {
+                Error::Invalid(format!(
+                    "sequence {}: {}",
+                    self.len(),
+                    why_not_a_base(found)
+                ))
+            })?;
+        self.push(&bases);
         Ok(())
     }
 

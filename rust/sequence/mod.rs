@@ -2,6 +2,10 @@
 
 mod alphabet;
 mod batch;
+pub mod fasta;
+mod source;
 
-pub use alphabet::{A, Base, C, G, LETTERS, N, U, complement, encode, to_string};
+pub use alphabet::{A, Base, C, G, LETTERS, N, U, complement, encode, encode_valid, to_string};
+use alphabet::{is_invisible, why_not_a_base};
 pub use batch::Batch;
+pub use source::Source;

@@ -1,0 +1,35 @@
+"""The table of scores and calls that `classify` and `essential` write."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mirsift._core.sequence import Batch
+from mirsift._tables import Table
+from mirsift.cli.common import write_table
+from mirsift.models import load_model
+
+_CALL_COLUMNS = {"classify": "is_mirna", "essential": "is_essential"}
+
+
+def write_calls(
+    job: str,
+    name_or_path: str,
+    inputs: Sequence[str],
+    output: str | None,
+    threads: int,
+    *,
+    explain: bool = False,
+) -> None:
+    """Write `id`, `score`, the call, `note`, the model's evidence and perhaps `reasons`."""
+    model = load_model(name_or_path, job=job)
+    extra = [*model.step.evidence, *(["reasons"] if explain else [])]
+
+    def compute(batch: Batch) -> list[Any]:
+        found = model.step.assess(batch, threads, explain)
+        if explain and "reasons" not in found:
+            raise ValueError(f"model '{model.name}' cannot explain its calls")
+        return [found["score"], found["score"] >= model.threshold, *(found[n] for n in extra)]
+
+    table = Table(["score", _CALL_COLUMNS[job]], compute, model.notes, extra_columns=extra)
+    summary = f"model {model.name}, version {model.version}, threshold {model.threshold:.4g}"
+    write_table(table, inputs, output, threads, summary=summary, also_read=[name_or_path])

@@ -1,0 +1,123 @@
+"""Options, output and progress bars that commands share."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+import click
+
+from mirsift._files import StrPath, atomic_write, is_stream
+from mirsift._inputs import thread_count
+from mirsift.cli import say
+from mirsift.fasta import read_batches
+
+if TYPE_CHECKING:
+    from mirsift._tables import Table
+
+inputs_argument = click.argument(
+    "inputs",
+    metavar="FASTA...",
+    nargs=-1,
+    required=True,
+    type=click.Path(allow_dash=True, readable=False),
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True, readable=False),
+    help="Write here, with gzip if the name ends in .gz.  [default: standard output]",
+)
+threads_option = click.option(
+    "-t",
+    "--threads",
+    type=click.IntRange(min=1),
+    metavar="N",
+    callback=lambda _context, _option, count: thread_count(count or -1),
+    help="Threads to use.  [default: the cores available]",
+)
+
+
+def refuse_overwrite(output: StrPath | None, inputs: Iterable[StrPath]) -> None:
+    """Stop, as misuse, if the output is one of the inputs."""
+    if output is None or is_stream(output) or not Path(output).exists():
+        return
+    for path in inputs:
+        try:
+            read = os.fstat(0) if path == "-" else Path(path).stat()
+        except OSError:
+            continue
+        if os.path.samestat(read, Path(output).stat()):
+            raise click.UsageError(f"the output {output} is also an input")
+
+
+@contextmanager
+def open_output(output: StrPath | None, inputs: Iterable[StrPath] = ()) -> Iterator[BinaryIO]:
+    """The stream for `-o`. A file is replaced only if the block succeeds."""
+    refuse_overwrite(output, inputs)
+    with atomic_write(output) as stream:
+        if output is None or Path(output).suffix != ".gz":
+            yield stream
+            return
+        import gzip
+
+        with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as compressed:
+            yield cast(BinaryIO, compressed)
+
+
+def total_size(inputs: Iterable[StrPath]) -> int | None:
+    """The bytes in the inputs, if all are regular files."""
+    paths = [Path(path) for path in inputs]
+    return sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
+
+
+@contextmanager
+def progress(
+    description: str, total: float | None = None, *, hidden: bool = False
+) -> Iterator[Callable[..., None]]:
+    """A progress bar, if standard error is a terminal. Yields `update(done, total=None)`."""
+    if hidden or not sys.stderr.isatty():
+        yield lambda done, total=None: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda done, total=None: bar.update(task, completed=done, total=total)
+
+
+def writes_to_terminal(output: StrPath | None) -> bool:
+    """Whether data will scroll past where a progress bar would be drawn."""
+    return is_stream(output) and sys.stdout.isatty()
+
+
+def write_table(
+    table: "Table",
+    inputs: Sequence[str],
+    output: str | None,
+    threads: int,
+    *,
+    summary: str | None = None,
+    also_read: Iterable[StrPath] = (),
+) -> None:
+    """Stream the inputs through `table`.
+
+    Standard error gets one line if there is a `summary` or a record has a note. `also_read`
+    names other files that the output must not replace.
+    """
+    with (
+        open_output(output, [*inputs, *also_read]) as out,
+        progress("Working", total_size(inputs), hidden=writes_to_terminal(output)) as update,
+    ):
+        batches = read_batches(
+            inputs, max_length=table.max_length, max_records=table.batch_records, on_progress=update
+        )
+        count, noted = table.write(batches, out, threads)
+    parts = [f"{count} record{'' if count == 1 else 's'}", summary]
+    if noted:
+        parts.append(f"{noted} not scored (see the note column)")
+    if summary or noted or not count:
+        say("; ".join(filter(None, parts)))

@@ -1,0 +1,54 @@
+"""Reading FASTA files: plain, gzip, BGZF or zstd, with `-` for standard input."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from mirsift._core.sequence import FastaReader, Records
+from mirsift._files import StrPath
+
+BATCH_RECORDS = 16_384
+BATCH_BYTES = 1 << 21
+
+
+class Fasta(NamedTuple):
+    """The records of a file, in order."""
+
+    ids: list[str]
+    sequences: list[str]
+
+
+def read_batches(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    max_length: int = sys.maxsize,
+    max_records: int = BATCH_RECORDS,
+    on_progress: Callable[[int], object] | None = None,
+) -> Iterator[Records]:
+    """Stream records in batches of bounded size.
+
+    A record over `max_length` is never held in memory: it is left empty and listed in the batch's
+    `too_long`. Once a batch has been used, `on_progress` gets the number of bytes read so far.
+    """
+    done = 0
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        reader = FastaReader(path)
+        while records := reader.read(max_records, BATCH_BYTES, max_length):
+            yield records
+            if on_progress:
+                on_progress(done + reader.position())
+        done += reader.position()
+
+
+def read_fasta(paths: StrPath | Iterable[StrPath]) -> Fasta:
+    """Read one file or several into memory.
+
+    An id is the first word of its header; bytes that are not UTF-8 become surrogate escapes.
+    Sequences are upper-case RNA, with N for every ambiguity code.
+    """
+    fasta = Fasta([], [])
+    for records in read_batches(paths):
+        fasta.ids.extend(name.decode(errors="surrogateescape") for name in records.ids)
+        fasta.sequences.extend(records.sequences.strings())
+    return fasta

@@ -1,0 +1,148 @@
+"""A trained model, ready to predict."""
+
+import errno
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirsift._core.sequence import Batch
+from mirsift._files import StrPath, atomic_write
+from mirsift._inputs import as_batch, thread_count, without
+from mirsift.models.steps import Floats, Step, check
+from mirsift.models.storage import deserialise, serialise
+
+JOBS = ("classify", "essential", "scan")
+
+_BUILTIN = Path(__file__).parent / "builtin"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A binary classifier as a model file holds it.
+
+    Attributes:
+        step: the feature recipe and the fitted classifier.
+        threshold: the lowest score that is called positive.
+        name: what summaries and headers call the model.
+        version: changes whenever its scores do.
+        job: the command that it was trained for; `None` suits `classify` and `essential`.
+        classes: the labels of the negative and of the positive class.
+        metadata: its training data, cross-validated scores and anything else, as JSON.
+    """
+
+    step: Step = field(repr=False)
+    threshold: float = 0.5
+    name: str = "custom"
+    version: str = "1"
+    job: str | None = None
+    classes: tuple[Any, Any] = (0, 1)
+    metadata: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        check(self.step.n_outputs is None, "a model must end in a classifier")
+        check(0 <= self.threshold <= 1, f"the threshold {self.threshold} is not from 0 to 1")
+        check(self.job in (None, *JOBS), f"the job must be one of {', '.join(JOBS)}")
+        for text in (self.name, self.version):
+            check(isinstance(text, str) and text.isprintable(), "name and version must be text")
+        check(len(self.classes) == 2, "a model must have two classes")
+        check(all(np.isscalar(label) for label in self.classes), "labels must be numbers or text")
+        check(isinstance(self.metadata, dict), "the metadata must be a dict")
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, in the order of the columns of `predict_proba`."""
+        return np.array(self.classes)
+
+    def predict_proba(self, X: Any, n_jobs: int | None = -1) -> Floats:
+        """Class probabilities, of shape (n, 2); NaN for a sequence that has a note."""
+        scores = self._scores(self._validate(X), thread_count(n_jobs))
+        return np.column_stack([1 - scores, scores])
+
+    def predict(self, X: Any, n_jobs: int | None = -1) -> NDArray[Any]:
+        """The label of each row. A sequence that has a note is a `ValueError`."""
+        X = self._validate(X)
+        if isinstance(X, Batch) and (notes := self.step.notes(X)):
+            raise ValueError(
+                f"sequence {min(notes)} cannot be scored: {notes[min(notes)]}; "
+                "predict_proba gives NaN for such sequences, and notes lists them"
+            )
+        return self.classes_.take(self._scores(X, thread_count(n_jobs)) >= self.threshold)
+
+    def notes(self, sequences: Any) -> dict[int, str]:
+        """The reason, by index, for each sequence that cannot be scored."""
+        return self.step.notes(as_batch(sequences))
+
+    def save(self, path: StrPath) -> None:
+        """Write the model file."""
+        header = {name: value for name, value in vars(self).items() if name != "step"}
+        data = serialise(self.step, header)
+        with atomic_write(path) as file:
+            file.write(data)
+
+    def _validate(self, X: Any) -> Batch | Floats:
+        width = self.step.n_inputs
+        if width is None:
+            return as_batch(X)
+        wanted = f"model '{self.name}' takes a matrix of finite numbers with {width} columns"
+        try:
+            matrix = np.ascontiguousarray(X, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(wanted) from error
+        check(matrix.shape[1:] == (width,) and np.isfinite(matrix).all(), wanted)
+        return matrix
+
+    def _scores(self, X: Batch | Floats, threads: int) -> Floats:
+        scores = np.full(len(X), np.nan)
+        scored = np.ones(len(X), dtype=bool)
+        if isinstance(X, Batch):
+            notes = self.step.notes(X)
+            scored[list(notes)] = False
+            X = without(X, notes)
+        if len(X):
+            scores[scored] = self.step.apply(X, threads)
+        return scores
+
+
+def builtin_models() -> list[str]:
+    """The names of the models that come with mirsift."""
+    return sorted(path.stem for path in _BUILTIN.glob("*.safetensors"))
+
+
+def load_model(name_or_path: StrPath | Model, *, job: str | None = None) -> Model:
+    """Load a built-in model or a model file. No code in the file is run.
+
+    A built-in name wins over a file of that name; write `./NAME` for the file. With `job`
+    (`"classify"`, `"essential"` or `"scan"`), a model that cannot do it is refused.
+    """
+    model = name_or_path if isinstance(name_or_path, Model) else _read(name_or_path)
+    if job is None:
+        return model
+    if model.job != job and (model.job is not None or job == "scan"):
+        raise ValueError(
+            f"model '{model.name}' is for `mirsift {model.job or 'classify'}`, "
+            f"not for `mirsift {job}`"
+        )
+    if model.step.n_inputs is not None:
+        raise ValueError(
+            f"model '{model.name}' takes a table of {model.step.n_inputs} features, not sequences; "
+            "use it from Python, with mirsift.load_model(...).predict_proba(table)"
+        )
+    return model
+
+
+def _read(name_or_path: StrPath) -> Model:
+    names = builtin_models()
+    path = _BUILTIN / f"{name_or_path}.safetensors" if name_or_path in names else Path(name_or_path)
+    if not path.is_file():
+        reason = f"neither a model file nor a built-in model ({', '.join(names)})"
+        raise FileNotFoundError(errno.ENOENT, reason, os.fspath(name_or_path))
+    step, header = deserialise(path)
+    try:
+        del header["format"]
+        return Model(step, **header | {"classes": tuple(header["classes"])})
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged or not a mirsift model: {error}") from error

@@ -1,0 +1,278 @@
+//! The FASTA reader. It streams, so a record of any length needs no more than a buffer.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x32};
+
+use super::source::Source;
+use super::{Batch, encode, is_invisible, why_not_a_base};
+use crate::parallel::Workers;
+use crate::{Error, Result};
+
+pub const MAX_ID_BYTES: usize = 10_000;
+const PIECE_LETTERS: usize = 1 << 16;
+
+/// Call [`Reader::next_id`], then [`Reader::read_letters`] until it gives 0, and repeat.
+pub struct Reader {
+    source: Source,
+    level: Level,
+    place: Place,
+    in_record: bool,
+}
+
+/// A position among lines that end in LF, CRLF or CR.
+struct Place {
+    line: u64,
+    after_cr: bool,
+    /// Nothing but white space precedes on this line.
+    line_start: bool,
+}
+
+impl Place {
+    #[inline(always)]
+    fn pass_space(&mut self, byte: u8) {
+        self.line += u64::from(byte == b'\r' || (byte == b'\n' && !self.after_cr));
+        self.line_start |= matches!(byte, b'\r' | b'\n');
+        self.after_cr = byte == b'\r';
+    }
+
+    #[inline(always)]
+    fn pass_text(&mut self) {
+        (self.line_start, self.after_cr) = (false, false);
+    }
+}
+
+/// Consecutive records of a file.
+#[derive(Default)]
+pub struct Records {
+    pub ids: Vec<Vec<u8>>,
+    pub sequences: Batch,
+    /// Index and length of the records over the limit, whose sequences are left empty.
+    pub too_long: Vec<(usize, u64)>,
+}
+
+/// Appends letters and passes over ASCII white space, until `out` has the length `end` or another
+/// byte comes. Returns the number of bytes used.
+#[inline(always)]
+fn copy_letters<S: Simd>(
+    simd: S,
+    text: &[u8],
+    out: &mut Vec<u8>,
+    end: usize,
+    place: &mut Place,
+) -> usize {
+    let mut at = 0;
+    while at < text.len() && out.len() < end {
+        if let Some(block) = text[at..].first_chunk::<32>()
+            && end - out.len() >= 32
+        {
+            let lower = u8x32::from_slice(simd, block) | 0x20;
+            let common = lower.simd_eq(b'a')
+                | lower.simd_eq(b'c')
+                | lower.simd_eq(b'g')
+                | lower.simd_eq(b't')
+                | lower.simd_eq(b'u')
+                | lower.simd_eq(b'n');
+            let run = common.to_bitmask().trailing_ones() as usize;
+            // A copy of fixed size, cut back afterwards, is one store.
+            out.extend_from_slice(block);
+            if run == 32 {
+                at += 32;
+                place.pass_text();
+                continue;
+            }
+            out.truncate(out.len() - 32 + run);
+            at += run;
+            if run > 0 {
+                place.pass_text();
+            }
+        }
+        let byte = text[at];
+        if byte.is_ascii_whitespace() {
+            place.pass_space(byte);
+        } else if encode(byte).is_some() {
+            out.push(byte);
+            place.pass_text();
+        } else {
+            break;
+        }
+        at += 1;
+    }
+    at
+}
+
+impl Reader {
+    /// Opens plain, gzip, BGZF or zstd text; `-` is standard input.
+    pub fn open(path: &Path, workers: &Workers) -> Result<Self> {
+        Self::new(Source::open(path, workers)?)
+    }
+
+    pub fn new(source: Source) -> Result<Self> {
+        Ok(Self {
+            source,
+            level: crate::simd::level()?,
+            place: Place {
+                line: 1,
+                after_cr: false,
+                line_start: true,
+            },
+            in_record: false,
+        })
+    }
+
+    /// Bytes taken from the file so far, before decompression.
+    pub fn position(&self) -> u64 {
+        self.source.position()
+    }
+
+    /// An error that names the file and the current line.
+    pub fn error(&self, reason: impl Display) -> Error {
+        let (name, line) = (&self.source.name, self.place.line);
+        Error::Invalid(format!("{name}, line {line}: {reason}"))
+    }
+
+    /// Moves to the next record and gives its id: the header's first word, byte for byte.
+    pub fn next_id(&mut self, workers: &Workers) -> Result<Option<Vec<u8>>> {
+        self.skip_letters(workers)?;
+        if self.source.peek(self.place.line, workers)?.is_empty() {
+            return Ok(None);
+        }
+        self.source.consume(1);
+        self.place.pass_text();
+        self.in_record = true;
+        let mut id = Vec::new();
+        loop {
+            let text = self.source.peek(self.place.line, workers)?;
+            let blank = |byte: &&u8| id.is_empty() && matches!(byte, b' ' | b'\t');
+            let start = text.iter().take_while(blank).count();
+            let end = text[start..].iter().position(u8::is_ascii_whitespace);
+            let used = end.map_or(text.len(), |end| start + end);
+            id.extend_from_slice(&text[start..used]);
+            self.source.consume(used);
+            if id.len() > MAX_ID_BYTES {
+                return Err(self.error(format!("the id is longer than {MAX_ID_BYTES} bytes")));
+            }
+            if end.is_some() || used == 0 {
+                break;
+            }
+        }
+        if id.contains(&0) {
+            return Err(self.error("the id holds a NUL byte; save the file as UTF-8 text"));
+        }
+        self.skip_line(workers)?;
+        Ok(Some(id))
+    }
+
+    /// Appends up to `limit` letters of the current record, as written (case, T or U and IUPAC
+    /// codes are kept), and gives their number. Fewer than `limit` means that the record is over.
+    pub fn read_letters(
+        &mut self,
+        out: &mut Vec<u8>,
+        limit: usize,
+        workers: &Workers,
+    ) -> Result<usize> {
+        let start = out.len();
+        let end = start.saturating_add(limit);
+        while out.len() < end {
+            let text = self.source.peek(self.place.line, workers)?;
+            let Some(&first) = text.first() else { break };
+            if !self.in_record && encode(first).is_some() {
+                return Err(self.unexpected(first.into()));
+            }
+            // Ahead of the first header, a letter must not slip in behind white space.
+            let text = if self.in_record { text } else { &text[..1] };
+            let place = &mut self.place;
+            let used = dispatch!(self.level, simd => copy_letters(simd, text, out, end, place));
+            self.source.consume(used);
+            match first {
+                _ if used > 0 => {}
+                b'>' if self.place.line_start => break,
+                b';' if self.place.line_start => self.skip_line(workers)?,
+                _ => self.skip_invisible(workers)?,
+            }
+        }
+        Ok(out.len() - start)
+    }
+
+    /// Reads records until there are `max_records`, they hold `max_bytes`, or the file ends.
+    pub fn read_records(
+        &mut self,
+        max_records: usize,
+        max_bytes: usize,
+        max_length: usize,
+        workers: &Workers,
+    ) -> Result<Records> {
+        let (mut records, mut letters, mut bytes) = (Records::default(), Vec::new(), 0);
+        while records.ids.len() < max_records && bytes < max_bytes {
+            let Some(id) = self.next_id(workers)? else {
+                break;
+            };
+            letters.clear();
+            if self.read_letters(&mut letters, max_length.saturating_add(1), workers)? > max_length
+            {
+                let length = letters.len() as u64 + self.skip_letters(workers)?;
+                records.too_long.push((records.ids.len(), length));
+                letters.clear();
+            }
+            bytes += id.len() + letters.len();
+            records.ids.push(id);
+            records.sequences.push_letters(&letters);
+        }
+        Ok(records)
+    }
+
+    /// Checks and drops the rest of the record, and gives its length.
+    fn skip_letters(&mut self, workers: &Workers) -> Result<u64> {
+        let (mut piece, mut length) = (Vec::new(), 0);
+        while self.read_letters(&mut piece, PIECE_LETTERS, workers)? > 0 {
+            length += piece.len() as u64;
+            piece.clear();
+        }
+        Ok(length)
+    }
+
+    fn skip_line(&mut self, workers: &Workers) -> Result<()> {
+        self.place.pass_text();
+        loop {
+            let text = self.source.peek(self.place.line, workers)?;
+            let end = memchr::memchr2(b'\n', b'\r', text);
+            let used = end.unwrap_or(text.len());
+            self.source.consume(used);
+            if end.is_some() || used == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Passes over one character, which must be a no-break space or the like.
+    fn skip_invisible(&mut self, workers: &Workers) -> Result<()> {
+        let mut bytes = Vec::new();
+        while let Some(&byte) = self.source.peek(self.place.line, workers)?.first() {
+            self.source.consume(1);
+            bytes.push(byte);
+            if !str::from_utf8(&bytes).is_err_and(|error| error.error_len().is_none()) {
+                break;
+            }
+        }
+        self.place.after_cr = false;
+        match String::from_utf8_lossy(&bytes).chars().next() {
+            Some(found) if !is_invisible(found) => Err(self.unexpected(found)),
+            _ => Ok(()),
+        }
+    }
+
+    fn unexpected(&self, found: char) -> Error {
+        match found {
+            '@' | '+' if self.place.line_start => self.error(
+                "this looks like FASTQ, not FASTA; mirsift takes genomes and hairpins, not reads",
+            ),
+            _ if !self.in_record => {
+                self.error("this is not FASTA: a header line starting with '>' must come first")
+            }
+            '>' => self
+                .error("'>' in the middle of a line; were two files joined without a line break?"),
+            _ => self.error(why_not_a_base(found)),
+        }
+    }
+}

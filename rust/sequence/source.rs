@@ -1,0 +1,140 @@
+//! From a file, compressed or not, to UTF-8 text.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::parallel::Workers;
+use crate::{Error, Result};
+
+const BUFFER_BYTES: usize = 1 << 17;
+/// niffler refuses streams shorter than the magic numbers it looks for.
+const MAGIC_BYTES: usize = 5;
+
+type Stream = Box<dyn Read + Send>;
+
+struct Counted(Stream, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.fetch_add(count as u64, Relaxed);
+        Ok(count)
+    }
+}
+
+/// Decompressed, decoded text.
+pub struct Source {
+    /// What messages call the input.
+    pub name: String,
+    text: BufReader<Stream>,
+    raw_bytes: Arc<AtomicU64>,
+}
+
+/// Repeats a read that a signal cut short, unless the signal was a request to stop.
+fn patiently<T>(
+    workers: &Workers,
+    mut read: impl FnMut() -> io::Result<T>,
+) -> Result<io::Result<T>> {
+    loop {
+        workers.check()?;
+        match read() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            result => return Ok(result),
+        }
+    }
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Error {
+    let reason = error.to_string();
+    let reason = reason.split(" (os error").next().unwrap_or_default();
+    Error::Io(io::Error::new(error.kind(), format!("{name}: {reason}")))
+}
+
+impl Source {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: &Path, workers: &Workers) -> Result<Self> {
+        if path.as_os_str() == "-" {
+            return Self::new(Box::new(io::stdin()), "standard input".into(), workers);
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Self::new(Box::new(file), name, workers)
+    }
+
+    pub fn new(stream: Stream, name: String, workers: &Workers) -> Result<Self> {
+        let raw_bytes = Arc::<AtomicU64>::default();
+        let mut stream = Counted(stream, raw_bytes.clone());
+        let (mut magic, mut filled) = ([0; MAGIC_BYTES], 0);
+        while filled < MAGIC_BYTES {
+            match patiently(workers, || stream.read(&mut magic[filled..]))? {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) => return Err(unreadable(&name, &error)),
+            }
+        }
+        let mut bytes: Stream = Box::new(Cursor::new(magic).take(filled as u64));
+        if filled == MAGIC_BYTES {
+            (bytes, _) =
+                niffler::send::get_reader(Box::new(bytes.chain(stream))).map_err(|_| {
+                    Error::Invalid(format!(
+                        "{name}: bzip2 and xz are not supported; use gzip, BGZF or zstd"
+                    ))
+                })?;
+        }
+        let text = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes);
+        Ok(Self {
+            name,
+            text: BufReader::with_capacity(BUFFER_BYTES, Box::new(text)),
+            raw_bytes,
+        })
+    }
+
+    /// The next stretch of text; empty at the end. `line` locates an error.
+    #[inline]
+    pub fn peek(&mut self, line: u64, workers: &Workers) -> Result<&[u8]> {
+        if self.text.buffer().is_empty() {
+            self.refill(line, workers)?;
+        }
+        Ok(self.text.buffer())
+    }
+
+    fn refill(&mut self, line: u64, workers: &Workers) -> Result<()> {
+        let result = patiently(workers, || self.text.fill_buf().map(drop))?;
+        result.map_err(|error| {
+            if error.raw_os_error().is_some() {
+                return unreadable(&self.name, &error);
+            }
+            let state = match error.kind() {
+                ErrorKind::UnexpectedEof => "truncated; copy or download it again",
+                _ => "damaged",
+            };
+            let name = &self.name;
+            Error::Invalid(format!(
+                "{name}, line {line}: the compressed file is {state} ({error})"
+            ))
+        })
+    }
+
+    #[inline]
+    pub fn consume(&mut self, count: usize) {
+        self.text.consume(count);
+    }
+
+    /// The text, for readers of other formats.
+    pub fn into_text(self) -> impl BufRead + Send {
+        self.text
+    }
+
+    /// Bytes taken from the file so far, before decompression.
+    pub fn position(&self) -> u64 {
+        self.raw_bytes.load(Relaxed)
+    }
+}
