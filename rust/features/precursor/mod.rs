@@ -1,1 +1,10 @@
 //! The geometry and processing motifs of a precursor.
+//!
+//! A hairpin is read relative to a *cut*: the first base of the 5p arm, where Drosha (or DCL1)
+//! cleaves. Below the cut lies the lower stem; above it the duplex, the upper stem and the loop.
+
+mod geometry;
+mod stem;
+
+pub use geometry::{CORE, COUNT, distinct_words, geometry, names};
+pub use stem::{DUPLEX, Kind, OVERHANG, Stem, main_stem};
