@@ -1,0 +1,45 @@
+# Every target sets up what it needs in .venv. Only Python 3.11+ and Rust must be installed.
+PYTHON ?= python3
+BIN := .venv/bin
+
+export VIRTUAL_ENV := $(CURDIR)/.venv
+export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+# maturin refuses to choose between two active environments.
+unexport CONDA_PREFIX
+
+.PHONY: demo test lint bench build develop clean
+
+demo: build
+	$(BIN)/mirsift scan examples/mir-309-cluster.fa
+
+test: develop
+	$(BIN)/pytest
+	$(BIN)/python -m mypy.stubtest mirsift._core
+	cargo test --release --locked --lib
+
+lint: develop
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cargo fmt --check
+	cargo clippy --locked --features python --all-targets -- -D warnings
+
+bench: develop .venv/vienna-2.6.4
+	$(BIN)/pip install --quiet $(BENCH_PEERS)
+	MIRSIFT_VIENNA=$(VIRTUAL_ENV)/vienna-2.6.4 $(BIN)/python benches/run.py $(AREAS)
+
+build: $(BIN)/maturin
+	$(BIN)/maturin develop --release --locked
+
+develop: $(BIN)/maturin
+	$(BIN)/maturin develop --release --locked --extras plot,dask,test
+
+$(BIN)/maturin:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "maturin>=1.9.4,<2"
+
+.venv/vienna-2.6.4: | $(BIN)/maturin
+	$(BIN)/pip install --quiet --target $@ viennarna==2.6.4
+
+clean:
+	rm -rf .venv target dist python/mirsift/_core*.so
