@@ -87,7 +87,9 @@ def cells(row: Row | Measure) -> list[str]:
         missed = (most is not None and row.value > most) or (
             least is not None and row.value < least
         )
-        bounds = [(word, b) for word, b in (("at most", most), ("at least", least)) if b is not None]
+        bounds = [
+            (word, b) for word, b in (("at most", most), ("at least", least)) if b is not None
+        ]
         floor = ", ".join(f"{word} {figure(bound)}" for word, bound in bounds)
         middle, aim = [f"{figure(row.value)} {row.unit}", "", ""], ""
     else:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from mirsift._core.sequence import FastaReader, Records
@@ -31,8 +32,13 @@ def read_batches(
     A record over `max_length` is never held in memory: it is left empty and listed in the batch's
     `too_long`. Once a batch has been used, `on_progress` gets the number of bytes read so far.
     """
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    # A mistyped last name must not wait for the work on the others.
+    for path in paths:
+        if os.fspath(path) != "-":
+            Path(path).stat()
     done = 0
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    for path in paths:
         reader = FastaReader(path)
         while records := reader.read(max_records, BATCH_BYTES, max_length):
             yield records

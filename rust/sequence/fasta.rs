@@ -126,10 +126,14 @@ impl Reader {
         self.source.position()
     }
 
-    /// An error that names the file and the current line.
+    /// The file and the current line, which after [`Reader::next_id`] is the header's.
+    pub fn location(&self) -> String {
+        format!("{}, line {}", self.source.name, self.place.line)
+    }
+
+    /// An error at the current location.
     pub fn error(&self, reason: impl Display) -> Error {
-        let (name, line) = (&self.source.name, self.place.line);
-        Error::Invalid(format!("{name}, line {line}: {reason}"))
+        Error::Invalid(format!("{}: {reason}", self.location()))
     }
 
     /// Moves to the next record and gives its id: the header's first word, byte for byte.
@@ -176,7 +180,12 @@ impl Reader {
         let end = start.saturating_add(limit);
         while out.len() < end {
             let text = self.source.peek(self.place.line, workers)?;
-            let Some(&first) = text.first() else { break };
+            let Some(&first) = text.first() else {
+                if !self.place.line_start && self.source.lacks_bgzf_end() {
+                    return Err(self.error("the BGZF file is truncated; copy or compress it again"));
+                }
+                break;
+            };
             if !self.in_record && encode(first).is_some() {
                 return Err(self.unexpected(first.into()));
             }

@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -17,13 +16,32 @@ const MAGIC_BYTES: usize = 5;
 
 type Stream = Box<dyn Read + Send>;
 
-struct Counted(Stream, Arc<AtomicU64>);
+/// Enough of each end of a file to recognise BGZF's header and the trailer of an empty block.
+const END_BYTES: usize = 16;
 
-impl Read for Counted {
+/// What has been taken from the file: the number of bytes, and the first and last few.
+#[derive(Default)]
+struct Taken {
+    count: u64,
+    head: Vec<u8>,
+    tail: Vec<u8>,
+}
+
+fn lock(taken: &Mutex<Taken>) -> MutexGuard<'_, Taken> {
+    taken.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Watched(Stream, Arc<Mutex<Taken>>);
+
+impl Read for Watched {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        self.1.fetch_add(count as u64, Relaxed);
-        Ok(count)
+        let length = self.0.read(buffer)?;
+        let Taken { count, head, tail } = &mut *lock(&self.1);
+        *count += length as u64;
+        head.extend(&buffer[..length.min(END_BYTES - head.len())]);
+        tail.extend(&buffer[length.saturating_sub(END_BYTES)..length]);
+        tail.drain(..tail.len().saturating_sub(END_BYTES));
+        Ok(length)
     }
 }
 
@@ -32,7 +50,7 @@ pub struct Source {
     /// What messages call the input.
     pub name: String,
     text: BufReader<Stream>,
-    raw_bytes: Arc<AtomicU64>,
+    taken: Arc<Mutex<Taken>>,
 }
 
 /// Repeats a read that a signal cut short, unless the signal was a request to stop.
@@ -67,8 +85,8 @@ impl Source {
     }
 
     pub fn new(stream: Stream, name: String, workers: &Workers) -> Result<Self> {
-        let raw_bytes = Arc::<AtomicU64>::default();
-        let mut stream = Counted(stream, raw_bytes.clone());
+        let taken = Arc::<Mutex<Taken>>::default();
+        let mut stream = Watched(stream, taken.clone());
         let (mut magic, mut filled) = ([0; MAGIC_BYTES], 0);
         while filled < MAGIC_BYTES {
             match patiently(workers, || stream.read(&mut magic[filled..]))? {
@@ -93,7 +111,7 @@ impl Source {
         Ok(Self {
             name,
             text: BufReader::with_capacity(BUFFER_BYTES, Box::new(text)),
-            raw_bytes,
+            taken,
         })
     }
 
@@ -135,6 +153,15 @@ impl Source {
 
     /// Bytes taken from the file so far, before decompression.
     pub fn position(&self) -> u64 {
-        self.raw_bytes.load(Relaxed)
+        lock(&self.taken).count
+    }
+
+    /// Whether this is BGZF that stops short of its empty last block. Such a file is still valid
+    /// gzip, and is what a killed `bgzip` leaves.
+    pub fn lacks_bgzf_end(&self) -> bool {
+        let Taken { head, tail, .. } = &*lock(&self.taken);
+        head.starts_with(b"\x1f\x8b\x08\x04")
+            && head.ends_with(b"BC\x02\x00")
+            && !tail.ends_with(&[0; 8])
     }
 }

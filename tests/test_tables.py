@@ -1,0 +1,52 @@
+"""The table writer."""
+
+import io
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from mirsift._tables import Table
+from mirsift.fasta import read_batches
+
+
+def written(table, path, threads=1, **options):
+    out = io.BytesIO()
+    table.write(read_batches(path, **options), out, threads)
+    return [line.split("\t") for line in out.getvalue().decode().splitlines()]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=50)
+@given(st.lists(st.floats() | st.integers(-(2**33), 2**33).map(float), min_size=1))
+def test_numbers_read_back_exactly(fasta, values):
+    table = Table(["x"] * len(values), lambda _: [np.array([values])])
+    cells = written(table, fasta(["A"]))[1][1:-1]
+    np.testing.assert_array_equal([float(cell or "nan") for cell in cells], values)
+
+
+def test_every_kind_of_block_around_a_note(fasta):
+    blocks = [
+        np.asfortranarray([[1, 0.5], [12, -3]], dtype=np.float32),
+        sparse.csc_array([[0, 2, 0], [1, 0, 0]]),
+        np.array([True, False]),
+        ["a\tb\nc", "é"],
+    ]
+    table = Table(list("abcdef"), lambda _: blocks, extra_columns=["g"])
+    assert written(table, fasta(["A", "", "C"])) == [
+        ["id", "a", "b", "c", "d", "e", "f", "note", "g"],
+        ["s0", "1", "0.5", "0", "2", "0", "true", "", "a b c"],
+        ["s1", "", "", "", "", "", "", "empty sequence", ""],
+        ["s2", "12", "-3", "1", "0", "0", "false", "", "é"],
+    ]
+
+
+@pytest.mark.parametrize(("threads", "max_records"), [(1, 1), (1, 7), (3, 1000)])
+def test_rows_stay_with_their_records(fasta, threads, max_records):
+    lengths = np.random.default_rng(0).integers(0, 4, 300)
+    table = Table(["x"] * 2000, lambda batch: [np.tile(batch.lengths()[:, None], 2000)])
+    rows = written(table, fasta(["A" * n for n in lengths]), threads, max_records=max_records)
+    assert [(row[0], row[1], row[2000], bool(row[2001])) for row in rows[1:]] == [
+        (f"s{i}", str(n or ""), str(n or ""), n == 0) for i, n in enumerate(lengths)
+    ]
