@@ -4,10 +4,13 @@ import json
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from mirsift._throughput import best_seconds as seconds
+
+__all__ = ["Measure", "Row", "command", "data", "seconds", "vienna"]
 
 
 @dataclass(frozen=True)
@@ -44,18 +47,6 @@ def data() -> Path:
     if not os.environ.get("MIRSIFT_DATA"):
         sys.exit("set MIRSIFT_DATA to the folder of public data sets")
     return Path(os.environ["MIRSIFT_DATA"])
-
-
-def seconds(job: Callable[[], object], budget: float = 0.5) -> float:
-    """The best time of as many runs as fit in `budget` seconds, and at least one."""
-    best, end = float("inf"), time.perf_counter() + budget
-    while True:
-        start = time.perf_counter()
-        job()
-        now = time.perf_counter()
-        best = min(best, now - start)
-        if now >= end:
-            return best
 
 
 # A child's peak starts from its parent's size, so a small launcher stands between the two.

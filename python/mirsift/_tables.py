@@ -9,9 +9,7 @@ import numpy as np
 from mirsift._core.output import format_rows
 from mirsift._core.sequence import Batch, Records
 from mirsift._inputs import without
-from mirsift.fasta import BATCH_RECORDS
-
-BATCH_CELLS = 1 << 21
+from mirsift.fasta import batch_records
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Table:
         notes: gives the reason, by index, for each sequence that cannot be computed.
         max_length: longer records get a note without being read into memory.
         extra_columns: the names after `note`.
+        working_width: the numbers that `compute` holds for each record, if more than it gives.
     """
 
     columns: Sequence[str]
@@ -33,11 +32,12 @@ class Table:
     notes: Callable[[Batch], dict[int, str]] = Batch.notes
     max_length: int = 1_000_000
     extra_columns: Sequence[str] = ()
+    working_width: int = 1
 
     @property
     def batch_records(self) -> int:
         """How many records to compute at once."""
-        return max(1, min(BATCH_RECORDS, BATCH_CELLS // len(self.columns)))
+        return batch_records(max(self.working_width, len(self.columns)))
 
     def write(self, batches: Iterable[Records], out: BinaryIO, threads: int) -> tuple[int, int]:
         """Write the table. Returns the number of records, and of those with a note."""

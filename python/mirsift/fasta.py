@@ -11,6 +11,7 @@ from mirsift._files import StrPath
 
 BATCH_RECORDS = 16_384
 BATCH_BYTES = 1 << 21
+BATCH_CELLS = 1 << 21
 
 
 class Fasta(NamedTuple):
@@ -18,6 +19,11 @@ class Fasta(NamedTuple):
 
     ids: list[str]
     sequences: list[str]
+
+
+def batch_records(width: int) -> int:
+    """How many records to work on at once, if each needs `width` numbers."""
+    return max(1, min(BATCH_RECORDS, BATCH_CELLS // width))
 
 
 def read_batches(

@@ -7,6 +7,7 @@ from mirsift._core.sequence import Batch
 from mirsift._tables import Table
 from mirsift.cli.common import write_table
 from mirsift.models import load_model
+from mirsift.models.steps import widest
 
 _CALL_COLUMNS = {"classify": "is_mirna", "essential": "is_essential"}
 
@@ -30,6 +31,12 @@ def write_calls(
             raise ValueError(f"model '{model.name}' cannot explain its calls")
         return [found["score"], found["score"] >= model.threshold, *(found[n] for n in extra)]
 
-    table = Table(["score", _CALL_COLUMNS[job]], compute, model.notes, extra_columns=extra)
+    table = Table(
+        ["score", _CALL_COLUMNS[job]],
+        compute,
+        model.notes,
+        extra_columns=extra,
+        working_width=widest(model.step),
+    )
     summary = f"model {model.name}, version {model.version}, threshold {model.threshold:.4g}"
     write_table(table, inputs, output, threads, summary=summary, also_read=[name_or_path])

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from mirsift._core.sequence import Batch
 from mirsift._files import StrPath, atomic_write
-from mirsift._inputs import as_batch, thread_count, without
-from mirsift.models.steps import Floats, Step, check
+from mirsift._inputs import as_batch, thread_count
+from mirsift.fasta import batch_records
+from mirsift.models.steps import Floats, Step, check, widest
 from mirsift.models.storage import deserialise, serialise
 
 JOBS = ("classify", "essential", "scan")
@@ -97,13 +98,14 @@ class Model:
 
     def _scores(self, X: Batch | Floats, threads: int) -> Floats:
         scores = np.full(len(X), np.nan)
-        scored = np.ones(len(X), dtype=bool)
+        rows = np.arange(len(X))
         if isinstance(X, Batch):
-            notes = self.step.notes(X)
-            scored[list(notes)] = False
-            X = without(X, notes)
-        if len(X):
-            scores[scored] = self.step.apply(X, threads)
+            rows = np.delete(rows, list(self.step.notes(X)))
+        size = batch_records(widest(self.step))
+        for start in range(0, len(rows), size):
+            some = rows[start : start + size]
+            part = X.take(some.tolist()) if isinstance(X, Batch) else X[some]
+            scores[some] = self.step.apply(part, threads)
         return scores
 
 

@@ -5,7 +5,7 @@ other steps, and lists, tuples, string-keyed dicts and optionals of those. Loadi
 against their annotations, and `__post_init__` checks the rest, for a file may hold anything.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -175,6 +175,14 @@ class Select(Step):
 
     def apply(self, X: Floats, threads: int) -> Floats:
         return X.take(self.columns, axis=1)
+
+
+def widest(value: object) -> int:
+    """The most columns that a step, or any step inside it, gives for a row."""
+    if isinstance(value, Step) and is_dataclass(value):
+        inside = [getattr(value, field.name) for field in fields(value) if field.init]
+        return max(value.n_outputs or 1, widest(inside))
+    return max(map(widest, value), default=1) if isinstance(value, list | tuple) else 1
 
 
 def merged_notes(steps: list[Step], batch: Batch) -> dict[int, str]:
