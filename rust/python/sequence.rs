@@ -199,7 +199,28 @@ fn available_cores() -> usize {
     *CORES
 }
 
+/// A file's text, decompressed. Reading stops once it is past `limit` bytes.
+#[pyfunction]
+fn read_text(py: Python<'_>, path: PathBuf, limit: usize) -> PyResult<Vec<u8>> {
+    run(py, 1, |workers| {
+        let (mut source, mut text) = (sequence::Source::open(&path, workers)?, Vec::new());
+        let mut line = 1;
+        while text.len() <= limit {
+            let part = source.peek(line, workers)?;
+            if part.is_empty() {
+                break;
+            }
+            line += memchr::memchr_iter(b'\n', part).count() as u64;
+            text.extend_from_slice(part);
+            let count = part.len();
+            source.consume(count);
+        }
+        Ok(text)
+    })
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(read_text, module)?)?;
     module.add_function(wrap_pyfunction!(available_cores, module)?)?;
     module.add_class::<PyBatch>()?;
     module.add_class::<PyRecords>()?;

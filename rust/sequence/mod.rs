@@ -3,6 +3,7 @@
 mod alphabet;
 mod batch;
 pub mod fasta;
+pub mod similarity;
 mod source;
 
 pub use alphabet::{A, Base, C, G, LETTERS, N, U, complement, encode, encode_valid, to_string};

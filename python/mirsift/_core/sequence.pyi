@@ -5,9 +5,10 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Batch", "FastaReader", "Records", "available_cores"]
+__all__ = ["Batch", "FastaReader", "Records", "available_cores", "read_text"]
 
 def available_cores() -> int: ...
+def read_text(path: str | PathLike[str], limit: int) -> bytes: ...
 
 @final
 class Batch:
