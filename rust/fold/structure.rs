@@ -32,7 +32,10 @@ impl Structure {
             match symbol {
                 '.' => {}
                 '(' => open.push(at),
-                ')' => pairs.push((open.pop().ok_or_else(|| fault(at, "')' closes nothing"))?, at)),
+                ')' => pairs.push((
+                    open.pop().ok_or_else(|| fault(at, "')' closes nothing"))?,
+                    at,
+                )),
                 _ => return Err(fault(at, &format!("{symbol:?} is not '.', '(' or ')'"))),
             }
         }

@@ -1,0 +1,18 @@
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .sequence import Batch
+
+__all__ = ["MAX_LENGTH", "ensemble", "fold", "mfe"]
+
+_Values: TypeAlias = NDArray[np.float64]
+
+MAX_LENGTH: int
+
+def mfe(batch: Batch, threads: int) -> _Values: ...
+def fold(batch: Batch, threads: int) -> tuple[list[str], _Values]: ...
+def ensemble(
+    batch: Batch, probabilities: bool, threads: int
+) -> tuple[_Values, _Values, _Values, list[NDArray[np.float32]]]: ...

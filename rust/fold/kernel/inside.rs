@@ -1,0 +1,287 @@
+//! The inside pass: the weight of everything within each cell.
+//!
+//! With `b` an unpaired base, and each structure counted once:
+//!
+//! ```text
+//! paired(i, j) = hairpin + loops + closing * several(i + 1, j - 1)
+//! stem(i, j)   = paired(i, j) * its share of the loop around it
+//! single(i, j) = single(i, j - 1) * b + stem(i, j)
+//! split(i, j)  = sum over k of stem(i, k) * multi(k + 1, j)
+//! several(i, j) = several(i + 1, j) * b + split(i, j)
+//! multi(i, j)  = multi(i + 1, j) * b + single(i, j) + split(i, j)
+//! suffix(i)    = suffix(i + 1) * b + sum over j of stem(i, j) * suffix(j + 1)
+//! ```
+
+use std::sync::LazyLock;
+
+use fearless_simd::prelude::*;
+
+use super::Shape;
+use super::loops::{Loops, SPARE};
+use super::memory::{Memory, pitch};
+use super::ring::Ring;
+use super::strands::SPECIAL_SPANS;
+use super::terms::{self, Pass, Term};
+use crate::Result;
+use crate::fold::MAX_LENGTH;
+use crate::fold::energy::MIN_SPAN;
+use crate::fold::turner2004::{FREE, FREE_ENERGY};
+use crate::parallel::Workers;
+
+const SEVERAL: usize = SPARE;
+
+/// The longest sequence that is folded without a look for Ctrl-C.
+pub const QUICK_LENGTH: usize = 500;
+
+static HAIRPIN_SIZES: LazyLock<Vec<f64>> = LazyLock::new(|| {
+    (0..MAX_LENGTH)
+        .map(|size| FREE_ENERGY.hairpin_size(size))
+        .collect()
+});
+
+/// What a pass leaves in `Memory`, besides `suffix` and `multi`.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Keep {
+    Nothing,
+    Paired,
+    /// `paired` and `stems`, with every cell that the outside pass reads set.
+    ForOutside,
+}
+
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub keep: Keep,
+    /// One more than the largest `j - i`.
+    pub spans: usize,
+    pub max_loop: usize,
+}
+
+/// Where a cell is in the tables that are kept whole.
+#[derive(Clone, Copy, Default)]
+pub struct Grid {
+    pub pitch: usize,
+    /// Columns of padding either side of a row.
+    pub margin: usize,
+    pub interleaved: usize,
+    pub columns: usize,
+}
+
+impl Grid {
+    #[inline(always)]
+    pub fn at(self, column: usize, span: usize) -> usize {
+        span * self.pitch + self.margin + column
+    }
+
+    /// The step from `(i, j)` to `(i - 1, j)`.
+    #[inline(always)]
+    pub fn up(self) -> isize {
+        (self.pitch - self.interleaved) as isize
+    }
+
+    /// Fills the cells of sequences of length `len`, with the padding around them.
+    pub fn fill<T: Copy>(self, table: &mut [T], len: usize, value: T) {
+        for (span, row) in table.chunks_mut(self.pitch).enumerate() {
+            let used = len.saturating_sub(span) * self.interleaved + 3 * self.margin;
+            let used = used.min(row.len());
+            row[..used].fill(value);
+        }
+    }
+}
+
+/// Runs the pass on `memory.strands`. Without `MULTI`, fills `paired` for stem-loops alone.
+#[inline(always)]
+pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
+    ring: R,
+    memory: &mut Memory,
+    job: Job,
+    workers: &Workers,
+) -> Result<Grid> {
+    let (w, k, strip) = (
+        R::LANES,
+        Shape::<S, R, ACROSS>::K,
+        Shape::<S, R, ACROSS>::STRIP,
+    );
+    memory.strands.code::<false>();
+    let strands = &memory.strands;
+    let (len, spans) = (strands.len, job.spans.min(strands.len).max(MIN_SPAN));
+    let columns = (len * k).next_multiple_of(strip);
+    let grid = Grid {
+        pitch: pitch::<R::T>(columns + 3 * w),
+        margin: w,
+        interleaved: k,
+        columns,
+    };
+    let whole = |kept: bool| if kept { (spans + 1) * grid.pitch } else { 0 };
+
+    let for_outside = job.keep == Keep::ForOutside;
+    let buffers = [
+        &mut memory.terms,
+        &mut memory.far,
+        &mut memory.near,
+        &mut memory.generic,
+    ];
+    // Lanes past a sequence's end compute from whatever they find. The outside pass multiplies
+    // some of their results by zero, so those must be finite.
+    let mut loops = Loops::<S, R, ACROSS, false>::new(ring, buffers, columns, spans, false);
+    let all_paired = memory.paired.sized::<R::T>(whole(job.keep >= Keep::Paired));
+    let all_stems = memory.stems.sized::<R::T>(whole(for_outside));
+    let all_multi = memory.multi.sized::<R::T>(whole(MULTI));
+    if for_outside {
+        grid.fill(all_stems, len, R::ZERO);
+        grid.fill(all_multi, len, R::ZERO);
+    }
+    let strip_stems = memory.strip_stems.sized::<R::T>((spans + 1) * strip);
+    let suffix = memory
+        .suffix
+        .sized::<R::T>(if MULTI { columns + 2 * strip } else { 0 });
+    suffix.fill(ring.one()[0]);
+
+    let hairpins = memory.hairpins.sized::<R::T>(spans * w);
+    let mut covered = ring.covering(ring.one(), MIN_SPAN);
+    for span in MIN_SPAN..spans {
+        covered = ring.covering(covered, 1);
+        ring.store(
+            hairpins,
+            span * w,
+            ring.times(covered, ring.energy(HAIRPIN_SIZES[span - 1])),
+        );
+    }
+
+    let base = ring.cost(0, 1);
+    let in_multiloop = ring.cost(FREE.multiloop_stem, 0);
+    let pass = if MULTI { Pass::Inside } else { Pass::StemLoops };
+    for first in (0..columns).step_by(strip).rev() {
+        if MULTI && len > QUICK_LENGTH {
+            workers.check()?;
+        }
+        // The spans that a vector has: until its first lane reaches the end.
+        let spans_of = |column: usize| len.saturating_sub(column / k).min(spans);
+        let mut singles = [ring.zero(); 16];
+        for span in MIN_SPAN..spans_of(first) {
+            let nth = (span - MIN_SPAN) % terms::spans::<S>();
+            if nth == 0 {
+                loops.look_up(pass, strands, first, span);
+            }
+            let sizes = (span - 1).saturating_sub(MIN_SPAN).min(job.max_loop + 1);
+            for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev() {
+                let column = first + vector * w;
+                if span >= spans_of(column) {
+                    continue;
+                }
+                let mut cell = loops.cell(column, span, nth);
+
+                let ends = if span == MIN_SPAN {
+                    cell.if_weak(FREE.weak_end)
+                } else {
+                    cell.term(Term::Hairpin)
+                };
+                let mut sum = ring.times(ring.load(hairpins, span * w), ends);
+                if SPECIAL_SPANS.contains(&span) {
+                    let special = ring.load_numbers(&strands.special[span - MIN_SPAN], column);
+                    sum = ring.if_code(
+                        special,
+                        0,
+                        sum,
+                        ring.covering(ring.tenths(special), span + 1),
+                    );
+                }
+                if MULTI && span >= 2 * MIN_SPAN + 3 {
+                    let closing = ring.cost(FREE.multiloop + FREE.multiloop_stem, 2);
+                    let closing = ring.times(closing, cell.term(Term::Closing));
+                    sum = ring.times_plus(closing, cell.near(SEVERAL, 1, 1), sum);
+                }
+                let sum = cell.add_loops(sizes, sum);
+                let paired = cell.if_paired(sum);
+                cell.finish(paired);
+                let at = grid.at(column, span);
+                if job.keep >= Keep::Paired {
+                    ring.store(all_paired, at, paired);
+                }
+                if !MULTI {
+                    continue;
+                }
+
+                let stem = ring.times(paired, cell.stem());
+                let own_stems = (vector * spans + MIN_SPAN) * w;
+                ring.store(strip_stems, own_stems + (span - MIN_SPAN) * w, stem);
+                singles[vector] = ring.times_plus(singles[vector], base, stem);
+                let splits = span.saturating_sub(2 * MIN_SPAN);
+                let rest = at.wrapping_add_signed(-grid.up() * (MIN_SPAN as isize + 1));
+                let split = ring.dot(
+                    splits,
+                    strip_stems,
+                    (own_stems, w as isize),
+                    all_multi,
+                    (rest, -grid.up()),
+                );
+                let mut several = ring.times(split, in_multiloop);
+                let mut multi = ring.times_plus(singles[vector], in_multiloop, several);
+                if span > MIN_SPAN {
+                    several = ring.times_plus(cell.near(SEVERAL, 1, 0), base, several);
+                    multi =
+                        ring.times_plus(ring.load(all_multi, at - grid.up() as usize), base, multi);
+                }
+                cell.set_near(SEVERAL, several);
+                ring.store(all_multi, at, multi);
+                if for_outside {
+                    ring.store(all_stems, at, stem);
+                }
+            }
+        }
+        for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev().filter(|_| MULTI) {
+            let column = first + vector * w;
+            let stems = &strip_stems[vector * spans * w..];
+            let within = ring.load_numbers(&strands.within, column);
+            let skip = ring.if_code(within, 0, ring.one(), base);
+            chain::<S, R>(
+                ring,
+                suffix,
+                (column, k as isize),
+                skip,
+                spans_of(column),
+                stems,
+                (0, w as isize),
+            );
+        }
+    }
+    Ok(grid)
+}
+
+/// One vector of the exterior loop: sets `sums[column]` from the sums `step` columns on and
+/// further, and from the stems that lead there, which lie along the walk `(start, step)` by span.
+///
+/// Lanes of one sequence depend on each other. Each round settles one more of them.
+#[inline(always)]
+pub fn chain<S: Simd, R: Ring<S>>(
+    ring: R,
+    sums: &mut [R::T],
+    (column, step): (usize, isize),
+    skip: R::V,
+    spans: usize,
+    stems: &[R::T],
+    walk: (usize, isize),
+) {
+    let rounds = R::LANES / step.unsigned_abs();
+    let settled = rounds.clamp(MIN_SPAN, spans.max(MIN_SPAN));
+    macro_rules! add_spans {
+        ($spans:expr, $sum:expr) => {{
+            let mut sum = $sum;
+            for span in $spans.rev() {
+                let stem = ring.load(stems, walk.0.wrapping_add_signed(walk.1 * span as isize));
+                let rest = ring.load(sums, column.wrapping_add_signed(step * (span as isize + 1)));
+                sum = ring.times_plus(stem, rest, sum);
+            }
+            sum
+        }};
+    }
+    let far = add_spans!(settled..spans, ring.zero());
+    let mut near = far;
+    for round in 0..rounds {
+        // The shortest stem reaches this many positions, so `near` holds for as many rounds.
+        if round % (MIN_SPAN + 1) == 0 {
+            near = add_spans!(MIN_SPAN..settled, far);
+        }
+        let next = ring.load(sums, column.wrapping_add_signed(step));
+        ring.store(sums, column, ring.times_plus(next, skip, near));
+    }
+}

@@ -1,0 +1,102 @@
+//! Aligned tables, kept between calls because fresh pages cost as much as a short fold.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Mutex;
+
+use bytemuck::Pod;
+
+const LINE: usize = 64;
+
+/// Larger allocations go back to the system.
+const KEPT_BYTES: usize = 64 << 20;
+
+/// Memory for one table. Its contents are whatever the last user left.
+#[derive(Default)]
+pub struct Buffer(Vec<u64>);
+
+impl Buffer {
+    pub fn sized<T: Pod>(&mut self, len: usize) -> &mut [T] {
+        let words = (len * size_of::<T>() + LINE).div_ceil(8);
+        if self.0.len() < words {
+            self.0 = Vec::new();
+            self.0 = vec![0; words + words / 4];
+        }
+        let skip = self.skip();
+        &mut bytemuck::cast_slice_mut(&mut self.0[skip..])[..len]
+    }
+
+    pub fn values<T: Pod>(&self) -> &[T] {
+        bytemuck::cast_slice(self.0.get(self.skip()..).unwrap_or_default())
+    }
+
+    fn skip(&self) -> usize {
+        self.0.as_ptr().addr().wrapping_neg() % LINE / 8
+    }
+}
+
+/// The least row length of at least `len` values that is 3 cache lines modulo 4. Walks down a
+/// column and along a diagonal then both spread over the cache's sets.
+pub const fn pitch<T>(len: usize) -> usize {
+    let per_line = LINE / size_of::<T>();
+    (len.div_ceil(per_line) | 3) * per_line
+}
+
+/// All that one thread needs to fold.
+#[derive(Default)]
+pub struct Memory {
+    pub strands: super::Strands,
+    pub terms: Buffer,
+    pub far: Buffer,
+    pub near: Buffer,
+    pub generic: Buffer,
+    pub hairpins: Buffer,
+    pub strip_stems: Buffer,
+    pub paired: Buffer,
+    pub stems: Buffer,
+    pub multi: Buffer,
+    pub splits: Buffer,
+    pub suffix: Buffer,
+    pub prefix: Buffer,
+}
+
+/// Only ever tried, never waited for: after `fork` its holder may be gone.
+static POOL: Mutex<Vec<Memory>> = Mutex::new(Vec::new());
+
+/// A `Memory` on loan from the pool.
+pub struct Lease(Memory);
+
+impl Default for Lease {
+    fn default() -> Self {
+        Self(
+            POOL.try_lock()
+                .ok()
+                .and_then(|mut pool| pool.pop())
+                .unwrap_or_default(),
+        )
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let tables = [&self.paired, &self.stems, &self.multi, &self.splits];
+        if tables.iter().map(|table| table.0.len() * 8).sum::<usize>() <= KEPT_BYTES
+            && let Ok(mut pool) = POOL.try_lock()
+        {
+            pool.push(std::mem::take(&mut self.0));
+        }
+    }
+}
+
+impl Deref for Lease {
+    type Target = Memory;
+
+    fn deref(&self) -> &Memory {
+        &self.0
+    }
+}
+
+impl DerefMut for Lease {
+    fn deref_mut(&mut self) -> &mut Memory {
+        &mut self.0
+    }
+}

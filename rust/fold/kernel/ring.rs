@@ -1,0 +1,374 @@
+//! The number systems (semirings) that the recurrences run in.
+//!
+//! `times` joins parts of a structure and `plus` weighs alternatives: adding and taking the
+//! minimum give the minimum free energy, multiplying and summing the partition function.
+
+use std::f64::consts::{LN_2, LOG2_E};
+use std::ops::Add;
+use std::slice::from_raw_parts;
+
+use fearless_simd::prelude::*;
+
+use super::real::{self, Real, Reals};
+use crate::fold::turner2004::RT;
+
+pub trait Ring<S: Simd>: Copy {
+    type T: bytemuck::Pod;
+    type V: SimdBase<S, Element = Self::T, Mask: Select<Self::V>>;
+
+    const LANES: usize = <Self::V as SimdBase<S>>::LEN;
+    /// The weight of what cannot be.
+    const ZERO: Self::T;
+
+    fn simd(self) -> S;
+    fn plus(self, a: Self::V, b: Self::V) -> Self::V;
+    fn times(self, a: Self::V, b: Self::V) -> Self::V;
+
+    /// The weight of an energy in 0.01 kcal/mol.
+    fn energy(self, energy: f64) -> Self::V;
+
+    /// Converts the first bytes of a vector, as plain numbers.
+    fn numbers(self, bytes: S::i8s) -> Self::V;
+
+    /// The weights of `numbers` that are energies in 0.1 kcal/mol.
+    fn tenths(self, numbers: Self::V) -> Self::V;
+
+    /// `weight` for a part that takes up `bases` more bases.
+    #[inline(always)]
+    fn covering(self, weight: Self::V, _bases: usize) -> Self::V {
+        weight
+    }
+
+    /// The weight of an energy of 0 that the partition function takes as `energy`.
+    #[inline(always)]
+    fn smoothed(self, energy: f64) -> Self::V {
+        self.energy(energy)
+    }
+
+    /// `a * b + sum`.
+    #[inline(always)]
+    fn times_plus(self, a: Self::V, b: Self::V, sum: Self::V) -> Self::V {
+        self.plus(self.times(a, b), sum)
+    }
+
+    #[inline(always)]
+    fn zero(self) -> Self::V {
+        Self::V::splat(self.simd(), Self::ZERO)
+    }
+
+    #[inline(always)]
+    fn one(self) -> Self::V {
+        self.energy(0.0)
+    }
+
+    /// The weight of a loop term that takes up `bases` bases.
+    #[inline(always)]
+    fn cost(self, energy: i32, bases: usize) -> Self::V {
+        self.covering(self.energy(energy.into()), bases)
+    }
+
+    /// `then` in the lanes whose number is `code`, `otherwise` in the rest.
+    #[inline(always)]
+    fn if_code(self, numbers: Self::V, code: i8, then: Self::V, otherwise: Self::V) -> Self::V {
+        numbers
+            .simd_eq(self.numbers(S::i8s::splat(self.simd(), code)))
+            .select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn load(self, values: &[Self::T], at: usize) -> Self::V {
+        Self::V::from_slice(self.simd(), &values[at..][..Self::LANES])
+    }
+
+    #[inline(always)]
+    fn store(self, values: &mut [Self::T], at: usize, vector: Self::V) {
+        vector.store_slice(&mut values[at..][..Self::LANES]);
+    }
+
+    /// The sum of `a[k] * b[k]` over `count` steps of two walks, each `(start, step)`.
+    #[inline(always)]
+    fn dot(
+        self,
+        count: usize,
+        a: &[Self::T],
+        walk_a: (usize, isize),
+        b: &[Self::T],
+        walk_b: (usize, isize),
+    ) -> Self::V {
+        if count == 0 {
+            return self.zero();
+        }
+        for (len, (start, step)) in [(a.len(), walk_a), (b.len(), walk_b)] {
+            let last = start.wrapping_add_signed((count - 1) as isize * step);
+            assert!(start.max(last) < len.saturating_sub(Self::LANES));
+        }
+        let (mut a, mut b) = (
+            a.as_ptr().wrapping_add(walk_a.0),
+            b.as_ptr().wrapping_add(walk_b.0),
+        );
+        macro_rules! add_next {
+            ($sum:ident) => {{
+                // SAFETY: both walks are straight, and their ends were checked above. Checking
+                // each step would double the work of the hottest loop.
+                let (x, y) = unsafe {
+                    (
+                        from_raw_parts(a, Self::LANES),
+                        from_raw_parts(b, Self::LANES),
+                    )
+                };
+                $sum = self.times_plus(self.load(x, 0), self.load(y, 0), $sum);
+                (a, b) = (a.wrapping_offset(walk_a.1), b.wrapping_offset(walk_b.1));
+            }};
+        }
+        // Step k always adds to sum k % 2, so trailing zeros do not change the rounding.
+        let (mut even, mut odd) = (self.zero(), self.zero());
+        for _ in 0..count / 2 {
+            add_next!(even);
+            add_next!(odd);
+        }
+        if count % 2 == 1 {
+            add_next!(even);
+        }
+        let _ = (a, b);
+        self.plus(even, odd)
+    }
+
+    /// `numbers` from memory, which must go on for a whole vector of bytes.
+    #[inline(always)]
+    fn load_numbers(self, bytes: &[i8], at: usize) -> Self::V {
+        self.numbers(S::i8s::from_slice(self.simd(), &bytes[at..][..S::i8s::LEN]))
+    }
+}
+
+/// A ring of lowest energies, in 0.01 kcal/mol.
+macro_rules! lowest_energy {
+    ($name:ident, $t:ty, $vector:ident, $infinity:expr, $add:ident, $($widen:ident)+) => {
+        #[derive(Clone, Copy)]
+        pub struct $name<S>(pub S);
+
+        impl<S: Simd> Ring<S> for $name<S> {
+            type T = $t;
+            type V = S::$vector;
+
+            const ZERO: $t = $infinity;
+
+            #[inline(always)]
+            fn simd(self) -> S {
+                self.0
+            }
+
+            #[inline(always)]
+            fn plus(self, a: Self::V, b: Self::V) -> Self::V {
+                a.min(b)
+            }
+
+            #[inline(always)]
+            fn times(self, a: Self::V, b: Self::V) -> Self::V {
+                a.$add(b)
+            }
+
+            #[inline(always)]
+            fn energy(self, energy: f64) -> Self::V {
+                Self::V::splat(self.0, energy as $t)
+            }
+
+            #[inline(always)]
+            fn smoothed(self, _energy: f64) -> Self::V {
+                self.one()
+            }
+
+            #[inline(always)]
+            fn numbers(self, bytes: S::i8s) -> Self::V {
+                bytes$(.$widen().0)+
+            }
+
+            #[inline(always)]
+            fn tenths(self, numbers: Self::V) -> Self::V {
+                numbers * 10
+            }
+        }
+    };
+}
+
+// Infinity plus a negative energy is finite, but stays above any hairpin loop's energy for as
+// long as true energies stay above -290 kcal/mol, so it is never the minimum of a real pair.
+lowest_energy!(Energy16, i16, i16s, i16::MAX, saturating_add, widen);
+lowest_energy!(Energy32, i32, i32s, 1 << 29, add, widen widen);
+
+/// A ring of Boltzmann weights.
+pub trait Weights<S: Simd>:
+    Ring<S, T = <Self as Weights<S>>::F, V = Reals<S, <Self as Weights<S>>::F>>
+{
+    type F: Real;
+
+    /// Above this, a factor that matters may have underflowed.
+    const LARGEST: f64;
+
+    /// No weight of a sequence whose minimum free energy is above this can reach `LARGEST`.
+    const SAFE_ENERGY: i32;
+
+    /// `per_base(lane)` is the free energy that a base of that lane's sequence is expected to add.
+    fn new(simd: S, per_base: impl Fn(usize) -> f64) -> Self;
+
+    /// `part / whole` as a plain number.
+    fn share(self, part: Self::V, whole: Self::V) -> Self::V;
+
+    /// The free energy of the `weight` of `bases` bases in a lane.
+    fn free_energy(self, weight: f64, lane: usize, bases: usize) -> f64;
+}
+
+/// Weights as floats. Each base divides a weight by its expected share, which keeps it near 1.
+#[derive(Clone, Copy)]
+pub struct Scaled<S: Simd, F: Real>(S, Reals<S, F>);
+
+impl<S: Simd, F: Real> Ring<S> for Scaled<S, F> {
+    type T = F;
+    type V = Reals<S, F>;
+
+    const ZERO: F = F::ZERO;
+
+    #[inline(always)]
+    fn simd(self) -> S {
+        self.0
+    }
+
+    #[inline(always)]
+    fn plus(self, a: Self::V, b: Self::V) -> Self::V {
+        a + b
+    }
+
+    #[inline(always)]
+    fn times(self, a: Self::V, b: Self::V) -> Self::V {
+        a * b
+    }
+
+    #[inline(always)]
+    fn times_plus(self, a: Self::V, b: Self::V, sum: Self::V) -> Self::V {
+        a.mul_add(b, sum)
+    }
+
+    #[inline(always)]
+    fn energy(self, energy: f64) -> Self::V {
+        real::splat::<S, F>(self.0, (-energy / RT).exp())
+    }
+
+    #[inline(always)]
+    fn numbers(self, bytes: S::i8s) -> Self::V {
+        F::from_bytes::<S>(bytes)
+    }
+
+    #[inline(always)]
+    fn tenths(self, numbers: Self::V) -> Self::V {
+        real::exp2::<S, F>(self.0, numbers * F::of(-10.0 * LOG2_E / RT))
+    }
+
+    #[inline(always)]
+    fn covering(self, mut weight: Self::V, bases: usize) -> Self::V {
+        for _ in 0..bases {
+            weight *= self.1;
+        }
+        weight
+    }
+}
+
+impl<S: Simd, F: Real> Weights<S> for Scaled<S, F> {
+    type F = F;
+
+    const LARGEST: f64 = if F::MANTISSA < 32 { 1e28 } else { 1e290 };
+    const SAFE_ENERGY: i32 = if F::MANTISSA < 32 { -3_500 } else { -35_000 };
+
+    #[inline(always)]
+    fn new(simd: S, per_base: impl Fn(usize) -> f64) -> Self {
+        Self(
+            simd,
+            Reals::<S, F>::from_fn(simd, |lane| F::of((per_base(lane) / RT).exp())),
+        )
+    }
+
+    #[inline(always)]
+    fn share(self, part: Self::V, whole: Self::V) -> Self::V {
+        part / whole
+    }
+
+    fn free_energy(self, weight: f64, lane: usize, bases: usize) -> f64 {
+        RT * (bases as f64 * self.1[lane].into().ln() - weight.ln())
+    }
+}
+
+/// Weights as their binary logarithms: slow, but no sequence takes them out of range.
+#[derive(Clone, Copy)]
+pub struct Logarithm<S>(S);
+
+impl<S: Simd> Logarithm<S> {
+    #[inline(always)]
+    fn ratio(self, a: S::f64s, b: S::f64s) -> S::f64s {
+        real::exp2::<S, f64>(self.0, (a - b).max(-120.0))
+    }
+}
+
+impl<S: Simd> Ring<S> for Logarithm<S> {
+    type T = f64;
+    type V = S::f64s;
+
+    const ZERO: f64 = -1e30;
+
+    #[inline(always)]
+    fn simd(self) -> S {
+        self.0
+    }
+
+    /// Not inlined: the kernels hold hundreds of these.
+    #[inline(never)]
+    fn plus(self, a: Self::V, b: Self::V) -> Self::V {
+        self.0.vectorize(
+            #[inline(always)]
+            || {
+                a.max(b)
+                    + real::log2_near_one::<S, f64>(self.0, self.ratio(a.min(b), a.max(b)) + 1.0)
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn times(self, a: Self::V, b: Self::V) -> Self::V {
+        a + b
+    }
+
+    #[inline(always)]
+    fn energy(self, energy: f64) -> Self::V {
+        Self::V::splat(self.0, -energy * LOG2_E / RT)
+    }
+
+    #[inline(always)]
+    fn numbers(self, bytes: S::i8s) -> Self::V {
+        <f64 as Real>::from_bytes::<S>(bytes)
+    }
+
+    #[inline(always)]
+    fn tenths(self, numbers: Self::V) -> Self::V {
+        numbers * self.energy(10.0)
+    }
+}
+
+impl<S: Simd> Weights<S> for Logarithm<S> {
+    type F = f64;
+
+    const LARGEST: f64 = f64::MAX;
+    const SAFE_ENERGY: i32 = i32::MIN;
+
+    #[inline(always)]
+    fn new(simd: S, _per_base: impl Fn(usize) -> f64) -> Self {
+        Self(simd)
+    }
+
+    #[inline(always)]
+    fn share(self, part: Self::V, whole: Self::V) -> Self::V {
+        (part - whole)
+            .simd_gt(-120.0)
+            .select(self.ratio(part, whole), Self::V::splat(self.0, 0.0))
+    }
+
+    fn free_energy(self, weight: f64, _lane: usize, _bases: usize) -> f64 {
+        -RT * LN_2 * weight
+    }
+}
