@@ -11,6 +11,10 @@ settings.register_profile("mirsift", derandomize=True, deadline=None, database=N
 settings.load_profile("mirsift")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fuzz-rounds", type=int, default=60, help="mutations of each model file")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets."""

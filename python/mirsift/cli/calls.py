@@ -26,9 +26,7 @@ def write_calls(
     extra = [*model.step.evidence, *(["reasons"] if explain else [])]
 
     def compute(batch: Batch) -> list[Any]:
-        found = model.step.assess(batch, threads, explain)
-        if explain and "reasons" not in found:
-            raise ValueError(f"model '{model.name}' cannot explain its calls")
+        found = model.assess(batch, threads, explain)
         return [found["score"], found["score"] >= model.threshold, *(found[n] for n in extra)]
 
     table = Table(

@@ -44,6 +44,7 @@ def save_model(
             threshold=float(getattr(final, "threshold_", math.nextafter(0.5, 1))),
             name=Path(path).stem,
             classes=tuple(np.asarray(getattr(final, "classes_", (0, 1))).tolist()),
+            columns=list(getattr(estimator, "feature_names_in_", ())) or None,
         )
     given: dict[str, Any] = {
         "job": job,

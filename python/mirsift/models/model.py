@@ -32,6 +32,7 @@ class Model:
         version: changes whenever its scores do.
         job: the command that it was trained for; `None` suits `classify` and `essential`.
         classes: the labels of the negative and of the positive class.
+        columns: the names of the columns that it takes, if it was trained on a named table.
         metadata: its training data, cross-validated scores and anything else, as JSON.
     """
 
@@ -41,6 +42,7 @@ class Model:
     version: str = "1"
     job: str | None = None
     classes: tuple[Any, Any] = (0, 1)
+    columns: list[str] | None = field(default=None, repr=False)
     metadata: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -51,6 +53,7 @@ class Model:
             check(isinstance(text, str) and text.isprintable(), "name and version must be text")
         check(len(self.classes) == 2, "a model must have two classes")
         check(all(np.isscalar(label) for label in self.classes), "labels must be numbers or text")
+        check(isinstance(self.columns, list | None), "the columns must be a list")
         check(isinstance(self.metadata, dict), "the metadata must be a dict")
 
     @property
@@ -77,6 +80,17 @@ class Model:
         """The reason, by index, for each sequence that cannot be scored."""
         return self.step.notes(as_batch(sequences))
 
+    def assess(self, X: Batch | Floats, threads: int, explain: bool = False) -> dict[str, Any]:
+        """The score, evidence and reasons for rows that are known to be fit for scoring."""
+        with np.errstate(all="ignore"):
+            found = self.step.assess(X, threads, explain)
+        check(
+            ((found["score"] >= 0) & (found["score"] <= 1)).all(),
+            f"model '{self.name}' gave a score that is not a probability; its numbers overflow",
+        )
+        check("reasons" in found or not explain, f"model '{self.name}' cannot explain its calls")
+        return found
+
     def save(self, path: StrPath) -> None:
         """Write the model file."""
         header = {name: value for name, value in vars(self).items() if name != "step"}
@@ -88,6 +102,9 @@ class Model:
         width = self.step.n_inputs
         if width is None:
             return as_batch(X)
+        if self.columns and list(getattr(X, "columns", self.columns)) != self.columns:
+            names = ", ".join(map(str, self.columns))
+            raise ValueError(f"model '{self.name}' takes these columns, in this order: {names}")
         wanted = f"model '{self.name}' takes a matrix of finite numbers with {width} columns"
         try:
             matrix = np.ascontiguousarray(X, dtype=np.float64)
@@ -105,7 +122,7 @@ class Model:
         for start in range(0, len(rows), size):
             some = rows[start : start + size]
             part = X.take(some.tolist()) if isinstance(X, Batch) else X[some]
-            scores[some] = self.step.apply(part, threads)
+            scores[some] = self.assess(part, threads)["score"]
         return scores
 
 
