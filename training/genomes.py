@@ -59,6 +59,8 @@ class Genome:
     def mirgenedb(self) -> pd.DataFrame:
         """MirGeneDB's precursors, as 0-based slices."""
         path = data_path(f"genomes/{self.stem}.mirgenedb21.bed")
+        if not path.exists():
+            return pd.DataFrame(columns=_LOCUS)
         names = ["seqid", "start", "end", "name", "score", "strand"]
         return pd.read_csv(path, sep="\t", names=names, dtype={"seqid": str})[_LOCUS]
 

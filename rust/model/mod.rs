@@ -1,3 +1,4 @@
 //! Prediction from stored arrays.
 
+pub mod network;
 pub mod trees;

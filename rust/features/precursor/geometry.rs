@@ -4,11 +4,9 @@
 
 use std::ops::Range;
 
-use super::{DUPLEX, OVERHANG, Stem};
+use super::{DUPLEX, LOWER_STEM, Stem};
 use crate::sequence::{A, Base, C, G, N, U};
 
-/// The helical turn below the cut that Microprocessor measures.
-const LOWER_STEM: usize = 13;
 /// How far below the cut the stem is followed.
 const FLANK: usize = 30;
 
@@ -73,8 +71,7 @@ pub fn geometry(bases: &[Base], stem: &Stem, cut: usize) -> [f32; COUNT] {
     let Range { start: cut, end } = stem.precursor(cut);
     let terminal = stem.terminal_loop();
     let dicer_5p = (cut + DUPLEX).min(end);
-    let dicer_3p = stem.across(cut + DUPLEX - OVERHANG - 1);
-    let dicer_3p = dicer_3p.clamp(dicer_5p, end);
+    let dicer_3p = stem.arm_3p(cut).clamp(dicer_5p, end);
     let (arm_5p, arm_3p) = (&bases[cut..dicer_5p], &bases[dicer_3p..end]);
     let apex = &bases[dicer_5p..dicer_3p];
     let apex_kinds = stem.kinds()[dicer_5p..dicer_3p].iter();

@@ -7,4 +7,4 @@ mod geometry;
 mod stem;
 
 pub use geometry::{CORE, COUNT, distinct_words, geometry, names};
-pub use stem::{DUPLEX, Kind, OVERHANG, Stem, main_stem};
+pub use stem::{DUPLEX, Kind, LOWER_STEM, OVERHANG, Stem, main_stem};

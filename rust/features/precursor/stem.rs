@@ -9,6 +9,8 @@ use crate::sequence::{Base, G, U};
 pub const DUPLEX: usize = 22;
 /// Each RNase III cut leaves this many bases overhanging at the 3' end.
 pub const OVERHANG: usize = 2;
+/// The helical turn below the cut that Microprocessor measures.
+pub const LOWER_STEM: usize = 13;
 
 /// What a base does in a stem-loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,6 +127,12 @@ impl Stem {
     pub fn precursor(&self, cut: usize) -> Range<usize> {
         let end = (self.across(cut) + OVERHANG + 1).min(self.kinds.len());
         cut.min(end)..end
+    }
+
+    /// Where the 3p arm begins if the 5p arm, from `cut`, has the usual length.
+    #[inline]
+    pub fn arm_3p(&self, cut: usize) -> usize {
+        self.across(cut + DUPLEX - OVERHANG - 1)
     }
 
     /// A guess at the cut when no model places it: the start of the duplex with the most pairs

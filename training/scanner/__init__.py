@@ -1,0 +1,1 @@
+"""Builds the `animal` and `plant` scanning models. docs/scanner-models.md gives the method."""

@@ -1,0 +1,114 @@
+"""Known precursors, planted in genomic sequence so that the scanner can cut them out itself."""
+
+import numpy as np
+import pandas as pd
+
+from training import precursors
+from training.genomes import GENOMES
+from training.sources import cached
+
+PAD = 80
+"""Genomic bases on either side of a planted hairpin."""
+
+_LOWER_STEM = 9
+"""A hairpin with less flank than this on a side has lost part of its lower stem."""
+_DONOR_FLANK = 19
+"""A hairpin with this much flank on both sides reaches the UG and CNNC motifs."""
+_MOST_PER_GROUP = 40
+_TRUST = {"curated": 1.0, "confident": 0.7, "two arms": 0.35, "one arm": 0.1}
+
+
+@cached
+def annotated(kingdoms: tuple[str, ...]) -> pd.DataFrame:
+    """Hairpins with the `start` and `end` of their precursor (-1 if unknown) and their `tier`."""
+    table = precursors.load()
+    table = table[table["kingdom"].isin(kingdoms)]
+    mirbase = table[table["source"] == "mirbase"].set_index("name", drop=False)
+
+    curated = table[table["source"] == "mirgenedb"]
+    hosts = curated["hairpin"].map(mirbase["sequence"]).fillna(curated["sequence"])
+    start = np.array([*map(str.find, hosts, curated["sequence"])], dtype=int)
+    end = start + curated["sequence"].str.len()
+    curated = curated.assign(sequence=hosts, start=start, end=end, tier="curated")
+
+    rest = mirbase[~mirbase["name"].isin(curated["hairpin"])].copy()
+    arms = precursors.matures().groupby("hairpin").agg({"start": "min", "end": "max"})
+    rest = rest.join(arms, how="inner")
+    length = rest["sequence"].str.len()
+    both = rest["end"] - rest["start"] >= 46
+    early = rest["start"] + rest["end"] < length
+    rest["start"] = rest["start"].where(both | early, -1)
+    rest["end"] = rest["end"].where(both | ~early, -1)
+    widespread = rest.groupby("group")["species"].transform("nunique") >= 3
+    rest["tier"] = np.select(
+        [rest["high_confidence"] | (both & widespread), both | widespread],
+        ["confident", "two arms"],
+        "one arm",
+    )
+    table = pd.concat([curated, rest], ignore_index=True)
+    table["trust"] = table["tier"].map(_TRUST)
+    table = table.sample(frac=1, random_state=0).sort_values("trust", ascending=False, kind="stable")
+    table = table.drop_duplicates("sequence").groupby("group").head(_MOST_PER_GROUP)
+    # A family counts for more than a lone hairpin, and for much less than its members.
+    table["weight"] = table["trust"] / table.groupby("group")["trust"].transform("size") ** 0.65
+    return table.sort_index().reset_index(drop=True)
+
+
+def planted(table: pd.DataFrame, seed: int, graft: bool) -> pd.DataFrame:
+    """`table` with each sequence set in a genomic window of like composition.
+
+    A precursor that comes without its lower stem gets the flanks of another of like composition:
+    with random flanks it would teach that none is needed. With `graft`, every flank that stops
+    short of the motifs is continued in the same way.
+    """
+    rng = np.random.default_rng(seed)
+    lengths = table["sequence"].str.len()
+    gc = (table["sequence"].str.count("[GC]") / lengths).to_numpy()
+    whole = (table["start"] >= 0) & (table["end"] >= 0)
+    flank = np.minimum(table["start"], lengths - table["end"])
+    is_donor = whole & (flank >= _DONOR_FLANK) & (table["trust"] >= _TRUST["confident"])
+    donors = table[is_donor].sample(20_000, replace=True, weights="weight", random_state=rng)
+    donors = donors.iloc[_alike(gc[table.index.get_indexer(donors.index)], gc, rng)]
+    windows, window_gc = _windows()
+    backgrounds = [windows[index] for index in _alike(window_gc, gc, rng)]
+    grafted = whole & ((flank < _LOWER_STEM) | (graft & (flank < _DONOR_FLANK)))
+
+    rows = []
+    for row, donor, background, extend in zip(
+        table.itertuples(), donors.itertuples(), backgrounds, grafted, strict=True
+    ):
+        before, text, after = background[:PAD], row.sequence, background[-PAD:]
+        shift = 0
+        if extend:
+            # Both sides keep the same depth of stem, so that the donor's bases still face each other.
+            own = min(row.start, len(text) - row.end + 2)
+            own = own if own >= _LOWER_STEM else 0
+            own_3p = max(own - 2, 0)
+            before += donor.sequence[: max(donor.start - own, 0)]
+            after = donor.sequence[donor.end + own_3p :] + after
+            text, shift = text[row.start - own : row.end + own_3p], own - row.start
+        places = [at + len(before) + shift if at >= 0 else -1 for at in (row.start, row.end)]
+        rows.append((before + text + after, *places))
+    sequence, start, end = zip(*rows, strict=True)
+    return table.assign(sequence=sequence, start=start, end=end, grafted=grafted, flank=flank)
+
+
+def _alike(offered: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each wanted G+C share, the index of an offered one that is near it."""
+    order = np.argsort(offered, kind="stable")
+    ranks = np.searchsorted(offered[order], wanted + rng.normal(0, 0.03, len(wanted)))
+    return order[np.clip(ranks + rng.integers(-100, 100, len(wanted)), 0, len(order) - 1)]
+
+
+@cached
+def _windows() -> tuple[list[str], np.ndarray]:
+    """Windows from the training parts of the genomes, and the G+C share of what a hairpin replaces."""
+    width, windows = 2 * PAD + 80, []
+    for name in ("human 22", "human 20", "fly", "Arabidopsis"):
+        genome = GENOMES[name]
+        text = "".join(piece.sequence for piece in genome.part(0, genome.training_share))
+        step = max(width, len(text) // 15_000)
+        windows += [text[at : at + width] for at in range(0, len(text) - width, step)]
+    windows = [window for window in windows if "N" not in window]
+    middles = pd.Series(windows).str[PAD:-PAD]
+    return windows, (middles.str.count("[GC]") / middles.str.len()).to_numpy()

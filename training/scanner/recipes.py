@@ -1,0 +1,81 @@
+"""The settings of each model, and the ways of splitting the data."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from mirsift.models.scanner import StemLoops
+from training import precursors
+from training.genomes import GENOMES
+
+Split = Literal["tune", "report", "ship"]
+"""`report` leaves out the reported loci's groups and the reported parts of the genomes. `tune`
+also leaves out a quarter of the other groups, to score on. `ship` leaves out neither."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    kingdoms: tuple[str, ...]
+    reported: tuple[str, ...]
+    """The genomes whose loci are reported on."""
+    stem_loops: StemLoops
+    outline: tuple[int, int, int]
+    negatives: dict[str, float]
+    """Each source's share of the negatives' weight, whatever its size."""
+    typical: dict[str, float]
+    """Each genome's share in the expected rate of false calls."""
+    default_rate: float = 1.0
+    """The false calls per Mb that the default threshold allows."""
+
+    def reported_groups(self) -> np.ndarray:
+        genomes = [GENOMES[name] for name in self.reported]
+        loci = [genome.mirbase() for genome in genomes] + [genome.mirgenedb() for genome in genomes]
+        table = precursors.load()
+        return table.loc[table["name"].isin(pd.concat(loci)["name"]), "group"].unique()
+
+
+ANIMAL = Recipe(
+    name="animal",
+    kingdoms=("Metazoa", "Viruses"),
+    reported=("fly", "human 20", "KSHV"),
+    stem_loops=StemLoops(span=120, max_loop=10, tolls=(6, 28, 28, 6), min_merit=700),
+    outline=(22, 11, 14),
+    negatives={
+        "human X": 3,
+        "human 20": 2,
+        "human 22": 0.3,
+        "fly": 1.5,
+        "Arabidopsis": 0.5,
+        "yeast": 0.2,
+        "E. coli": 0.6,
+        "Plasmodium": 1,
+        "random": 1,
+        "repeats": 0.2,
+    },
+    typical={"human X": 2, "human 20": 2, "human 22": 0.1, "fly": 1},
+)
+
+PLANT = Recipe(
+    name="plant",
+    kingdoms=("Viridiplantae",),
+    reported=("Arabidopsis",),
+    stem_loops=StemLoops(span=300, max_loop=10, tolls=(6, 28, 28, 6), min_merit=700),
+    outline=(21, 15, 150),
+    negatives={
+        "Arabidopsis": 4,
+        "human 20": 1,
+        "human 22": 0.2,
+        "fly": 1,
+        "yeast": 0.2,
+        "E. coli": 0.5,
+        "Plasmodium": 1,
+        "random": 1,
+        "repeats": 0.1,
+    },
+    typical={"Arabidopsis": 4, "fly": 1, "human 20": 1},
+)
+
+RECIPES = {recipe.name: recipe for recipe in (ANIMAL, PLANT)}
