@@ -227,6 +227,7 @@ pub struct Cell<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool
 
 /// The size term of a loop, by the table that it reads. The generic one includes the largest
 /// asymmetry penalty.
+#[inline(always)]
 const fn size_energy(table: usize, size: usize) -> i32 {
     let size = if size > MAX_LOOP { MAX_LOOP } else { size };
     match table {

@@ -36,6 +36,7 @@ impl Buffer {
 
 /// The least row length of at least `len` values that is 3 cache lines modulo 4. Walks down a
 /// column and along a diagonal then both spread over the cache's sets.
+#[inline(always)]
 pub const fn pitch<T>(len: usize) -> usize {
     let per_line = LINE / size_of::<T>();
     (len.div_ceil(per_line) | 3) * per_line

@@ -54,6 +54,19 @@ pub fn splat<S: Simd, F: Real>(simd: S, value: f64) -> Reals<S, F> {
     Reals::<S, F>::splat(simd, F::of(value))
 }
 
+type Bits<S, F> = <Reals<S, F> as SimdFloat<S>>::Bits;
+
+// The library's own `to_bits` and `from_bits` are not always inlined.
+#[inline(always)]
+fn to_bits<S: Simd, F: Real>(x: Reals<S, F>) -> Bits<S, F> {
+    x.bitcast()
+}
+
+#[inline(always)]
+fn from_bits<S: Simd, F: Real>(bits: Bits<S, F>) -> Reals<S, F> {
+    bits.bitcast()
+}
+
 #[inline(always)]
 fn polynomial<S: Simd, F: Real, const N: usize>(
     simd: S,
@@ -88,7 +101,7 @@ pub fn exp2<S: Simd, F: Real>(simd: S, x: Reals<S, F>) -> Reals<S, F> {
     let rounded = x + rounder::<S, F>(simd);
     let fraction = x - (rounded - rounder::<S, F>(simd));
     polynomial::<S, F, _>(simd, fraction, SERIES)
-        * Reals::<S, F>::from_bits(rounded.to_bits() << F::MANTISSA)
+        * from_bits::<S, F>(to_bits::<S, F>(rounded) << F::MANTISSA)
 }
 
 /// `log2(x)` for `x` from 1 to 2, by the series of `atanh`.
@@ -103,9 +116,10 @@ pub fn log2_near_one<S: Simd, F: Real>(simd: S, x: Reals<S, F>) -> Reals<S, F> {
 /// `log2(x)` for `x > 0`; finite at 0.
 #[inline(always)]
 pub fn log2<S: Simd, F: Real>(simd: S, x: Reals<S, F>) -> Reals<S, F> {
-    let biased = x.to_bits() >> F::MANTISSA;
-    let mantissa = (x.to_bits() - (biased << F::MANTISSA)) | splat::<S, F>(simd, 1.0).to_bits();
-    let exponent = biased | splat::<S, F>(simd, (1u64 << F::MANTISSA) as f64).to_bits();
-    Reals::<S, F>::from_bits(exponent) - rounder::<S, F>(simd)
-        + log2_near_one::<S, F>(simd, Reals::<S, F>::from_bits(mantissa))
+    let biased = to_bits::<S, F>(x) >> F::MANTISSA;
+    let mantissa =
+        (to_bits::<S, F>(x) - (biased << F::MANTISSA)) | to_bits::<S, F>(splat::<S, F>(simd, 1.0));
+    let exponent = biased | to_bits::<S, F>(splat::<S, F>(simd, (1u64 << F::MANTISSA) as f64));
+    from_bits::<S, F>(exponent) - rounder::<S, F>(simd)
+        + log2_near_one::<S, F>(simd, from_bits::<S, F>(mantissa))
 }

@@ -146,6 +146,7 @@ impl Term {
     }
 
     /// The contexts of `i` and of `j`.
+    #[inline(always)]
     const fn contexts(self, outward: bool) -> [Context; 2] {
         const AHEAD: [Context; 3] = [Ahead1, Ahead2, Ahead3];
         match (self.sides(), self, outward) {
@@ -253,16 +254,19 @@ pub enum Pass {
 }
 
 /// Spans looked up at a time.
+#[inline(always)]
 pub const fn spans<S: Simd>() -> usize {
     S::u8s::LEN
 }
 
 /// Bytes for one group's terms. The last is read a whole vector at a time.
+#[inline(always)]
 pub const fn block_len<S: Simd>() -> usize {
     TERMS.len() * term_len::<S>() + 64
 }
 
 /// One line more than a term needs, so that a span's terms fall in different cache sets.
+#[inline(always)]
 pub const fn term_len<S: Simd>() -> usize {
     spans::<S>() * GROUP + 64
 }
@@ -281,16 +285,18 @@ pub fn look_up<S: Simd>(
         #[inline(always)]
         || {
             let shift = interleaved.trailing_zeros();
-            let starts: [usize; GROUP] = std::array::from_fn(|lane| {
+            let mut starts = [0; GROUP];
+            for (lane, start) in starts.iter_mut().enumerate() {
                 let column = first_column + lane;
-                strands.at(column & (interleaved - 1), column >> shift)
-            });
+                *start = strands.at(column & (interleaved - 1), column >> shift);
+            }
             let tables = if pass == Pass::Outside {
                 &*OUTWARD
             } else {
                 &*INWARD
             };
-            for (term, rows) in TERMS.into_iter().zip(tables) {
+            for (index, &term) in TERMS.iter().enumerate() {
+                let rows = &tables[index];
                 if matches!(
                     (pass, term),
                     (Pass::StemLoops, Stem | Closing) | (Pass::Outside, Hairpin)
@@ -382,10 +388,8 @@ impl Lanes<'_> {
             [fours[0][set], fours[1][set], fours[2][set], fours[3][set]] =
                 self.four::<S, USED>(simd, 4 * set);
         }
-        for (mut sets, out) in fours
-            .into_iter()
-            .zip(out.chunks_exact_mut(8 * spans::<S>()))
-        {
+        for (quarter, &sets) in fours.iter().enumerate() {
+            let mut sets = sets;
             // Three perfect shuffles transpose eight vectors.
             for _ in 0..3 {
                 let before = sets;
@@ -393,8 +397,9 @@ impl Lanes<'_> {
                     (sets[2 * k], sets[2 * k + 1]) = before[k].interleave(before[k + 4]);
                 }
             }
-            for (set, out) in sets.into_iter().zip(out.chunks_exact_mut(spans::<S>())) {
-                set.to_bytes().store_slice(out);
+            for (k, set) in sets.iter().enumerate() {
+                set.to_bytes()
+                    .store_slice(&mut out[(8 * quarter + k) * spans::<S>()..][..spans::<S>()]);
             }
         }
     }

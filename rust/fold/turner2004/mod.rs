@@ -28,19 +28,23 @@ pub struct Constants {
 impl Constants {
     pub const MAX_ASYMMETRY: i32 = 300;
 
+    #[inline(always)]
     pub const fn hairpin(&self, size: usize) -> i32 {
         self.hairpin[size] as i32 * 10
     }
 
+    #[inline(always)]
     pub const fn bulge(&self, size: usize) -> i32 {
         self.bulge[size] as i32 * 10
     }
 
+    #[inline(always)]
     pub const fn interior(&self, size: usize) -> i32 {
         self.interior[size] as i32 * 10
     }
 
     /// The penalty for sides that differ in length by `difference`.
+    #[inline(always)]
     pub const fn asymmetry(&self, difference: usize) -> i32 {
         let penalty = self.asymmetry * difference as i32;
         if penalty < Self::MAX_ASYMMETRY {
