@@ -1,0 +1,130 @@
+"""Reads back the GFF3 or TSV of a scan, whole or filtered."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from mirsift._files import StrPath
+from mirsift.scanning import formats
+from mirsift.scanning.hits import Hit
+from mirsift.scanning.sources import numbered_lines
+
+MAX_HITS = 500_000
+
+_Lines = Iterator[tuple[int, str]]
+_Fields = dict[str, Any]
+_ARMS = ("start_5p", "end_5p", "start_3p", "end_3p")
+
+
+class Scan(NamedTuple):
+    """`cut_short` is true of a GFF3 that has a scan's first lines but not its last."""
+
+    hits: list[Hit]
+    method: str = ""
+    cut_short: bool = False
+
+
+def read_scan(path: StrPath) -> Scan:
+    lines = numbered_lines(path)
+    number, first = next(lines, (0, ""))
+    if set(Hit._fields) <= set(_cells(first)):
+        return Scan(_hits(path, _tsv_rows(path, _cells(first), lines)))
+    if not (first.startswith("#") or "\tmirsift\t" in first):
+        found = f"begins with {first[:40]!r}" if first else "is empty"
+        raise ValueError(f"{path} {found}: expected the GFF3 or the TSV that `mirsift scan` writes")
+    comments: list[str] = []
+    hits = _hits(path, _gff3_rows(path, chain([(number, first)], lines), comments))
+    methods = [text for text in comments if text.startswith(formats.GFF3_METHOD)]
+    method = methods[0].removeprefix(formats.GFF3_METHOD) if methods else ""
+    return Scan(hits, method, len(methods) > comments.count(formats.GFF3_END.strip()))
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter="\t"), [])]
+
+
+@contextmanager
+def _locating(path: StrPath, number: int) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as missing:
+        raise ValueError(f"{path}, line {number}: not a hit of mirsift: no {missing}") from None
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}, line {number}: {error}") from None
+
+
+def _tsv_rows(path: StrPath, header: list[str], lines: _Lines) -> Iterator[tuple[int, _Fields]]:
+    for number, line in lines:
+        with _locating(path, number):
+            cells = _cells(line)
+        if cells != header and any(cells):
+            yield number, {"known": ""} | dict(zip(header, cells, strict=False))
+
+
+def _gff3_rows(path: StrPath, lines: _Lines, comments: list[str]) -> Iterator[tuple[int, _Fields]]:
+    """Arms may come before or after their precursor, or have been filtered out."""
+    precursors: list[tuple[int, _Fields]] = []
+    arms: dict[str, tuple[str, str]] = {}
+    for number, line in lines:
+        if line.startswith("#"):
+            comments.append(line.strip())
+            continue
+        with _locating(path, number):
+            cells = _cells(line)
+            if len(cells) < 9:
+                raise ValueError(f"GFF3 has 9 columns between tabs, but this has {len(cells)}")
+            seqid, _, kind, start, end, score, strand, _, text = cells[:9]
+            pairs = (pair.partition("=") for pair in text.split(";"))
+            fields = {"known": ""} | {key: unquote(value) for key, _, value in pairs}
+            if kind == "miRNA":
+                arms[fields["ID"]] = (start, end)
+            else:
+                place = {"seqid": unquote(seqid), "start": start, "end": end, "strand": strand}
+                precursors.append((number, fields | place | {"id": fields["ID"], "score": score}))
+        _check_count(path, len(precursors))
+    for number, fields in precursors:
+        absent = (fields["start"], None)
+        ends = (*arms.get(f"{fields['id']}_5p", absent), *arms.get(f"{fields['id']}_3p", absent))
+        yield number, fields | dict(zip(_ARMS, ends, strict=True))
+
+
+def _check_count(path: StrPath, count: int) -> None:
+    if count > MAX_HITS:
+        raise ValueError(f"{path} has over {MAX_HITS:,} hits, too many for a page; filter it first")
+
+
+def _hits(path: StrPath, rows: Iterator[tuple[int, _Fields]]) -> list[Hit]:
+    hits = []
+    for number, fields in rows:
+        with _locating(path, number):
+            hits.append(_hit(fields))
+        _check_count(path, len(hits))
+    return hits
+
+
+def _hit(fields: _Fields) -> Hit:
+    values: _Fields = {}
+    for name, kind in Hit.__annotations__.items():
+        if fields[name] is None:  # an absent arm: make it empty
+            values[name] = values[name.replace("end", "start")]
+            continue
+        try:
+            values[name] = kind(fields[name]) - 1 if name in formats.STARTS else kind(fields[name])
+        except ValueError:
+            raise ValueError(f"{name} is {fields[name]!r}, which is not a number") from None
+    hit = Hit(**values)
+    if not (0 <= hit.score <= 1 and math.isfinite(hit.mfe + hit.false_per_mb + hit.masked)):
+        raise ValueError("a score or an energy is out of range")
+    if hit.strand not in ("+", "-"):
+        raise ValueError(f"the strand is {hit.strand!r}, not '+' or '-'")
+    if hit.start < 0 or not 0 < hit.end - hit.start == len(hit.sequence) == len(hit.structure):
+        raise ValueError("the coordinates, sequence and structure differ in length")
+    depths = list(accumulate((symbol == "(") - (symbol == ")") for symbol in hit.structure))
+    if not re.fullmatch(r"[().]+", hit.structure) or depths[-1] or min(depths) < 0:
+        raise ValueError("the structure is not balanced dot-bracket notation")
+    return hit
