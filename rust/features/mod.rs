@@ -1,4 +1,5 @@
 //! Numbers that describe a sequence and its structure.
 
+pub mod conservation;
 pub mod encoders;
 pub mod precursor;

@@ -1,4 +1,5 @@
 //! Prediction from stored arrays.
 
+pub mod forest;
 pub mod network;
 pub mod trees;

@@ -2,6 +2,7 @@
 
 mod cascade;
 mod encoders;
+mod essential;
 mod features;
 mod fold;
 mod hairpin;
@@ -64,6 +65,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let parts: [(&str, Register); _] = [
         ("cascade", cascade::register),
         ("encoders", encoders::register),
+        ("essential", essential::register),
         ("features", features::register),
         ("fold", fold::register),
         ("hairpin", hairpin::register),

@@ -1,9 +1,22 @@
-from . import cascade, encoders, features, fold, hairpin, ldr, output, scan, sequence, trees
+from . import (
+    cascade,
+    encoders,
+    essential,
+    features,
+    fold,
+    hairpin,
+    ldr,
+    output,
+    scan,
+    sequence,
+    trees,
+)
 
 __all__ = [
     "__version__",
     "cascade",
     "encoders",
+    "essential",
     "features",
     "fold",
     "hairpin",

@@ -40,8 +40,7 @@ def save_model(
         step, final = to_step(estimator), _final(estimator)
         model = Model(
             step,
-            # scikit-learn calls an exact tie negative.
-            threshold=float(getattr(final, "threshold_", math.nextafter(0.5, 1))),
+            threshold=threshold_of(estimator),
             name=Path(path).stem,
             classes=tuple(np.asarray(getattr(final, "classes_", (0, 1))).tolist()),
             columns=list(getattr(estimator, "feature_names_in_", ())) or None,
@@ -56,6 +55,12 @@ def save_model(
     model = dataclasses.replace(model, **{k: v for k, v in given.items() if v is not None})
     model.save(path)
     return model
+
+
+def threshold_of(estimator: Any) -> float:
+    """The lowest score that a fitted classifier calls positive."""
+    # scikit-learn calls an exact tie negative.
+    return float(getattr(_final(estimator), "threshold_", math.nextafter(0.5, 1)))
 
 
 def _final(estimator: Any) -> Any:
