@@ -2,4 +2,6 @@
 
 pub mod conservation;
 pub mod encoders;
+pub mod hairpin;
+pub mod micropred;
 pub mod precursor;

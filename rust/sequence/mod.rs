@@ -2,6 +2,7 @@
 
 mod alphabet;
 mod batch;
+pub mod shuffle;
 pub mod fasta;
 pub mod similarity;
 mod source;

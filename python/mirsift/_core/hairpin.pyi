@@ -1,0 +1,12 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from mirsift._core.sequence import Batch
+
+BACKGROUND_TERMS: int
+
+def names() -> list[str]: ...
+def background_terms(batch: Batch) -> NDArray[np.float64]: ...
+def describe(
+    batch: Batch, background: list[float], threads: int
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]: ...
