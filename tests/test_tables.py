@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from scipy import sparse
 
 from mirsift._tables import Table
 from mirsift.fasta import read_batches
@@ -29,7 +28,7 @@ def test_numbers_read_back_exactly(fasta, values):
 def test_every_kind_of_block_around_a_note(fasta):
     blocks = [
         np.asfortranarray([[1, 0.5], [12, -3]], dtype=np.float32),
-        sparse.csc_array([[0, 2, 0], [1, 0, 0]]),
+        np.array([[0, 2, 0], [1, 0, 0]]),
         np.array([True, False]),
         ["a\tb\nc", "é"],
     ]

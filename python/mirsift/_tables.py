@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mirsift._core.output import format_rows
+from mirsift._core.output import write_rows
 from mirsift._core.sequence import Batch, Records
 from mirsift._inputs import without
 from mirsift.fasta import batch_records
@@ -19,8 +19,8 @@ class Table:
     Attributes:
         columns: the names between `id` and `note`.
         compute: gives the values of sequences that have no note, as a list of blocks of adjacent
-            columns. A block is a vector or matrix of numbers, a SciPy sparse matrix, a vector of
-            booleans or a list of strings. None straddles the note.
+            columns. A block is a vector or matrix of numbers, a vector of booleans or a list of
+            strings. None straddles the note.
         notes: gives the reason, by index, for each sequence that cannot be computed.
         max_length: longer records get a note without being read into memory.
         extra_columns: the names after `note`.
@@ -48,7 +48,7 @@ class Table:
             notes = self.notes(records.sequences) | records.too_long
             before, after = self._blocks(without(records.sequences, notes))
             out.write(header)
-            out.writelines(format_rows(records, notes, before, after, threads))
+            write_rows(out, records, notes, before, after, threads)
             header, count, noted = b"", count + len(records), noted + len(notes)
         out.write(header)
         return count, noted
@@ -73,11 +73,6 @@ def _as_block(values: Any) -> tuple[Any, int]:
     """Values in a form that the writer takes, and their number of columns."""
     if isinstance(values, list) and isinstance(values[0], str):
         return values, 1
-    if hasattr(values, "tocsr"):
-        rows = values.tocsr()
-        rows.sum_duplicates()
-        indices = (rows.indices.astype(np.int64), rows.indptr.astype(np.int64))
-        return (rows.data.astype(np.float64), *indices, rows.shape[1]), rows.shape[1]
     values = np.asarray(values)
     if values.dtype.kind in "UO":
         return values.tolist(), 1

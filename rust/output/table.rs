@@ -1,12 +1,15 @@
 //! Rows of tab-separated tables: an id, values, a note, and perhaps more values.
 
+use std::io;
 use std::ops::Range;
 
 use crate::parallel::Workers;
+use crate::sequence::fasta::Ids;
 use crate::{Error, Result};
 
 /// About how many cells one thread formats at a time.
-const CELLS_PER_PIECE: usize = 1 << 16;
+const CELLS_PER_PIECE: usize = 1 << 15;
+const PIECES_PER_THREAD: usize = 4;
 
 /// Adjacent columns, with one row for each record that has no note.
 pub enum Block<'a> {
@@ -15,36 +18,63 @@ pub enum Block<'a> {
         values: &'a [f64],
         width: usize,
     },
-    /// Compressed rows, with ascending columns in each.
-    Sparse {
-        values: &'a [f64],
-        columns: &'a [i64],
-        starts: &'a [i64],
-        width: usize,
-    },
     Flags(&'a [bool]),
     Text(&'a [String]),
 }
 
-/// Writes a tab and the shortest text that reads back as `value`; nothing for NaN.
-#[inline]
-fn push_number(out: &mut Vec<u8>, value: f64) {
-    let whole = value as i32;
-    if f64::from(whole) != value {
-        out.push(b'\t');
-        if !value.is_nan() {
-            out.extend_from_slice(zmij::Buffer::new().format(value).as_bytes());
-        }
-    } else if (0..10).contains(&whole) {
-        out.extend_from_slice(&[b'\t', b'0' + whole as u8]);
-    } else {
-        out.push(b'\t');
-        out.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
+/// Room for a tab and the longest `f64`, which has 24 characters.
+const CELL_BYTES: usize = 31;
+const CACHE_BITS: u32 = 11;
+
+/// A tab and the shortest text that reads back as a number; a tab alone for NaN.
+#[derive(Clone, Copy)]
+struct Cell {
+    bits: u64,
+    text: [u8; CELL_BYTES],
+    length: u8,
+}
+
+impl Cell {
+    #[inline(never)]
+    fn set(&mut self, value: f64) {
+        let (mut integer, mut float) = (itoa::Buffer::new(), zmij::Buffer::new());
+        let digits = match value as i32 {
+            whole if f64::from(whole) == value => integer.format(whole),
+            _ if value.is_nan() => "",
+            _ => float.format(value),
+        };
+        self.text[1..=digits.len()].copy_from_slice(digits.as_bytes());
+        (self.bits, self.length) = (value.to_bits(), 1 + digits.len() as u8);
     }
 }
 
-fn push_zeros(out: &mut Vec<u8>, count: usize) {
-    out.extend(std::iter::repeat_n(*b"\t0", count).flatten());
+/// The cells of recent numbers. Counts, frequencies and energies take few distinct values, so
+/// most cost a look-up and one copy of fixed size.
+struct Cells(Box<[Cell; 1 << CACHE_BITS]>);
+
+impl Cells {
+    fn new() -> Self {
+        let mut zero = Cell {
+            bits: 0,
+            text: [b'\t'; CELL_BYTES],
+            length: 0,
+        };
+        zero.set(0.0);
+        Self(Box::new([zero; _]))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, out: &mut Vec<u8>, value: f64) {
+        let bits = value.to_bits();
+        let hash = (bits ^ (bits >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let cell = &mut self.0[(hash >> (64 - CACHE_BITS)) as usize];
+        if cell.bits != bits {
+            cell.set(value);
+        }
+        let end = out.len() + usize::from(cell.length);
+        out.extend_from_slice(&cell.text);
+        out.truncate(end);
+    }
 }
 
 /// Writes a tab and `text`, in which nothing may end the cell or the row.
@@ -63,36 +93,18 @@ fn push_text(out: &mut Vec<u8>, text: &str) {
 impl Block<'_> {
     fn width(&self) -> usize {
         match self {
-            Self::Numbers { width, .. } | Self::Sparse { width, .. } => *width,
+            Self::Numbers { width, .. } => *width,
             Self::Flags(_) | Self::Text(_) => 1,
         }
     }
 
-    /// `None` if the block has no such row, or is malformed.
-    fn push_row(&self, out: &mut Vec<u8>, row: usize) -> Option<()> {
+    /// `None` if the block has no such row.
+    fn push_row(&self, out: &mut Vec<u8>, row: usize, cells: &mut Cells) -> Option<()> {
         match *self {
             Self::Numbers { values, width } => {
                 for &value in values.get(row * width..(row + 1) * width)? {
-                    push_number(out, value);
+                    cells.push(out, value);
                 }
-            }
-            Self::Sparse {
-                values,
-                columns,
-                starts,
-                width,
-            } => {
-                let stored = *starts.get(row)? as usize..*starts.get(row + 1)? as usize;
-                let mut next = 0;
-                for (&column, &value) in
-                    columns.get(stored.clone())?.iter().zip(values.get(stored)?)
-                {
-                    let column = usize::try_from(column).ok().filter(|&c| c < width)?;
-                    push_zeros(out, column.checked_sub(next)?);
-                    push_number(out, value);
-                    next = column + 1;
-                }
-                push_zeros(out, width - next);
             }
             Self::Flags(flags) => push_text(out, if *flags.get(row)? { "true" } else { "false" }),
             Self::Text(texts) => push_text(out, texts.get(row)?),
@@ -102,7 +114,7 @@ impl Block<'_> {
 }
 
 pub struct Table<'a> {
-    pub ids: &'a [Vec<u8>],
+    pub ids: &'a Ids,
     /// Index and reason of the records that have no values, in ascending order.
     pub notes: &'a [(usize, String)],
     pub before_note: &'a [Block<'a>],
@@ -110,33 +122,46 @@ pub struct Table<'a> {
 }
 
 impl Table<'_> {
-    /// The text of the rows, in consecutive pieces.
-    pub fn format(&self, workers: &Workers) -> Result<Vec<Vec<u8>>> {
+    /// Passes the text of the rows to `sink`, in order.
+    pub fn write(&self, workers: &Workers, sink: impl Fn(&[u8]) -> io::Result<()>) -> Result<()> {
         let blocks = self.before_note.iter().chain(self.after_note);
         let width = 2 + blocks.map(Block::width).sum::<usize>();
-        let (count, step) = (self.ids.len(), CELLS_PER_PIECE.div_ceil(width));
-        let piece = |(): &mut (), start: usize| {
-            self.format_rows(start..count.min(start + step), width)
+        let (count, step) = (self.ids.count(), CELLS_PER_PIECE.div_ceil(width));
+        let piece = |cells: &mut Cells, start: usize| {
+            self.format_rows(start..count.min(start + step), width, cells)
                 .ok_or_else(|| Error::Invalid("the values do not match the records".into()))
         };
-        workers.map((0..count).step_by(step), || (), piece)
+        // A few pieces at a time stay in the cache, and reuse their memory.
+        let wave = step * PIECES_PER_THREAD * workers.threads();
+        for first in (0..count).step_by(wave) {
+            let starts = (first..count.min(first + wave)).step_by(step);
+            for text in workers.map(starts, Cells::new, piece)? {
+                sink(&text)?;
+            }
+        }
+        Ok(())
     }
 
-    fn format_rows(&self, records: Range<usize>, width: usize) -> Option<Vec<u8>> {
-        let mut out = Vec::with_capacity(records.len() * (4 * width + 32));
+    fn format_rows(
+        &self,
+        records: Range<usize>,
+        width: usize,
+        cells: &mut Cells,
+    ) -> Option<Vec<u8>> {
+        let mut out = Vec::with_capacity(records.len() * (20 * width + 32));
         let mut noted = self.notes.partition_point(|note| note.0 < records.start);
         for record in records {
             let note = self.notes.get(noted).filter(|note| note.0 == record);
-            let push_values = |out: &mut Vec<u8>, blocks: &[Block]| {
+            let mut push_values = |out: &mut Vec<u8>, blocks: &[Block]| {
                 blocks.iter().try_for_each(|block| match note {
                     Some(_) => {
                         out.resize(out.len() + block.width(), b'\t');
                         Some(())
                     }
-                    None => block.push_row(out, record - noted),
+                    None => block.push_row(out, record - noted, cells),
                 })
             };
-            out.extend_from_slice(&self.ids[record]);
+            out.extend_from_slice(self.ids.get(record));
             push_values(&mut out, self.before_note)?;
             push_text(&mut out, note.map_or("", |note| &note.1));
             push_values(&mut out, self.after_note)?;

@@ -15,12 +15,6 @@ use crate::output::table::{Block, Table};
 enum PyBlock<'py> {
     Numbers(PyReadonlyArray2<'py, f64>),
     Flags(PyReadonlyArray1<'py, bool>),
-    Sparse(
-        PyReadonlyArray1<'py, f64>,
-        PyReadonlyArray1<'py, i64>,
-        PyReadonlyArray1<'py, i64>,
-        usize,
-    ),
     Text(Vec<String>),
 }
 
@@ -34,26 +28,21 @@ fn borrow<'a>(block: &'a PyBlock<'_>) -> PyResult<Block<'a>> {
             width: values.shape()[1],
         },
         PyBlock::Flags(flags) => Block::Flags(flags.as_slice()?),
-        PyBlock::Sparse(values, columns, starts, width) => Block::Sparse {
-            values: values.as_slice()?,
-            columns: columns.as_slice()?,
-            starts: starts.as_slice()?,
-            width: *width,
-        },
         PyBlock::Text(texts) => Block::Text(texts),
     })
 }
 
-/// One row for each record, in pieces. The blocks have rows only for records without a note.
+/// Writes one row for each record. The blocks have rows only for records without a note.
 #[pyfunction]
-fn format_rows<'py>(
+fn write_rows<'py>(
     py: Python<'py>,
+    out: Py<PyAny>,
     records: &PyRecords,
     notes: BTreeMap<usize, String>,
     before_note: Vec<PyBlock<'py>>,
     after_note: Vec<PyBlock<'py>>,
     threads: usize,
-) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+) -> PyResult<()> {
     let table = Table {
         ids: &records.ids,
         notes: &Vec::from_iter(notes),
@@ -66,13 +55,13 @@ fn format_rows<'py>(
             .map(borrow)
             .collect::<PyResult<Vec<_>>>()?,
     };
-    let pieces = run(py, threads, |workers| table.format(workers))?;
-    Ok(pieces
-        .into_iter()
-        .map(|piece| PyBytes::new(py, &piece))
-        .collect())
+    let sink = |text: &[u8]| {
+        Python::attach(|py| out.call_method1(py, "write", (PyBytes::new(py, text),)))?;
+        Ok(())
+    };
+    run(py, threads, |workers| table.write(workers, sink))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(format_rows, module)?)
+    module.add_function(wrap_pyfunction!(write_rows, module)?)
 }

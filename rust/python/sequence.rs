@@ -126,7 +126,7 @@ impl PyBatch {
 /// Consecutive records of a FASTA file.
 #[pyclass(frozen, name = "Records", module = "mirsift._core.sequence")]
 pub struct PyRecords {
-    pub ids: Vec<Vec<u8>>,
+    pub ids: fasta::Ids,
     #[pyo3(get)]
     sequences: Py<PyBatch>,
     /// The note, by index, for each record over the limit. Its sequence is left empty.
@@ -137,12 +137,12 @@ pub struct PyRecords {
 #[pymethods]
 impl PyRecords {
     fn __len__(&self) -> usize {
-        self.ids.len()
+        self.ids.count()
     }
 
     #[getter]
-    fn ids(&self) -> &[Vec<u8>] {
-        &self.ids
+    fn ids(&self) -> Vec<&[u8]> {
+        (0..self.ids.count()).map(|i| self.ids.get(i)).collect()
     }
 }
 

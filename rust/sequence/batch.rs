@@ -10,14 +10,16 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn push(&mut self, bases: &[Base]) {
-        self.bases.extend_from_slice(bases);
-        self.ends.push(self.bases.len());
+    /// Sequences that end at `ends`, in letters that are known to be valid.
+    pub(super) fn from_letters(mut bases: Vec<u8>, ends: Vec<usize>) -> Self {
+        for letter in &mut bases {
+            *letter = encode_valid(*letter);
+        }
+        Self { bases, ends }
     }
 
-    /// Appends a sequence given as letters that are known to be valid.
-    pub fn push_letters(&mut self, letters: &[u8]) {
-        self.bases.extend(letters.iter().copied().map(encode_valid));
+    pub fn push(&mut self, bases: &[Base]) {
+        self.bases.extend_from_slice(bases);
         self.ends.push(self.bases.len());
     }
 
@@ -29,7 +31,9 @@ impl Batch {
             .iter()
             .fold(true, |all, &letter| all & is_common(letter))
         {
-            self.push_letters(text);
+            self.bases
+                .extend(text.iter().map(|&letter| encode_valid(letter)));
+            self.ends.push(self.bases.len());
             return Ok(());
         }
         let bases = String::from_utf8_lossy(text)

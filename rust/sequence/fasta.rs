@@ -43,10 +43,28 @@ impl Place {
     }
 }
 
-/// Consecutive records of a file.
+/// Many ids in one buffer.
 #[derive(Default)]
+pub struct Ids {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Ids {
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.bytes[start..self.ends[index]]
+    }
+}
+
+/// Consecutive records of a file.
 pub struct Records {
-    pub ids: Vec<Vec<u8>>,
+    pub ids: Ids,
     pub sequences: Batch,
     /// Index and length of the records over the limit, whose sequences are left empty.
     pub too_long: Vec<(usize, u64)>,
@@ -138,14 +156,20 @@ impl Reader {
 
     /// Moves to the next record and gives its id: the header's first word, byte for byte.
     pub fn next_id(&mut self, workers: &Workers) -> Result<Option<Vec<u8>>> {
+        let mut id = Vec::new();
+        Ok(self.read_id(&mut id, workers)?.then_some(id))
+    }
+
+    /// Fills `id` with the next record's, if there is one.
+    fn read_id(&mut self, id: &mut Vec<u8>, workers: &Workers) -> Result<bool> {
         self.skip_letters(workers)?;
         if self.source.peek(self.place.line, workers)?.is_empty() {
-            return Ok(None);
+            return Ok(false);
         }
         self.source.consume(1);
         self.place.pass_text();
         self.in_record = true;
-        let mut id = Vec::new();
+        id.clear();
         loop {
             let text = self.source.peek(self.place.line, workers)?;
             let blank = |byte: &&u8| id.is_empty() && matches!(byte, b' ' | b'\t');
@@ -165,7 +189,7 @@ impl Reader {
             return Err(self.error("the id holds a NUL byte; save the file as UTF-8 text"));
         }
         self.skip_line(workers)?;
-        Ok(Some(id))
+        Ok(true)
     }
 
     /// Appends up to `limit` letters of the current record, as written (case, T or U and IUPAC
@@ -186,7 +210,9 @@ impl Reader {
                 }
                 break;
             };
-            if !self.in_record && encode(first).is_some() {
+            if first == b'>' && self.place.line_start {
+                break;
+            } else if !self.in_record && encode(first).is_some() {
                 return Err(self.unexpected(first.into()));
             }
             // Ahead of the first header, a letter must not slip in behind white space.
@@ -196,7 +222,6 @@ impl Reader {
             self.source.consume(used);
             match first {
                 _ if used > 0 => {}
-                b'>' if self.place.line_start => break,
                 b';' if self.place.line_start => self.skip_line(workers)?,
                 _ => self.skip_invisible(workers)?,
             }
@@ -212,23 +237,26 @@ impl Reader {
         max_length: usize,
         workers: &Workers,
     ) -> Result<Records> {
-        let (mut records, mut letters, mut bytes) = (Records::default(), Vec::new(), 0);
-        while records.ids.len() < max_records && bytes < max_bytes {
-            let Some(id) = self.next_id(workers)? else {
-                break;
-            };
-            letters.clear();
-            if self.read_letters(&mut letters, max_length.saturating_add(1), workers)? > max_length
-            {
-                let length = letters.len() as u64 + self.skip_letters(workers)?;
-                records.too_long.push((records.ids.len(), length));
-                letters.clear();
+        let (mut ids, mut id) = (Ids::default(), Vec::new());
+        let (mut letters, mut ends, mut too_long) = (Vec::new(), Vec::new(), Vec::new());
+        while ids.count() < max_records
+            && ids.bytes.len() + letters.len() < max_bytes
+            && self.read_id(&mut id, workers)?
+        {
+            let length = self.read_letters(&mut letters, max_length.saturating_add(1), workers)?;
+            if length > max_length {
+                too_long.push((ids.count(), length as u64 + self.skip_letters(workers)?));
+                letters.truncate(letters.len() - length);
             }
-            bytes += id.len() + letters.len();
-            records.ids.push(id);
-            records.sequences.push_letters(&letters);
+            ends.push(letters.len());
+            ids.bytes.extend_from_slice(&id);
+            ids.ends.push(ids.bytes.len());
         }
-        Ok(records)
+        Ok(Records {
+            ids,
+            sequences: Batch::from_letters(letters, ends),
+            too_long,
+        })
     }
 
     /// Checks and drops the rest of the record, and gives its length.

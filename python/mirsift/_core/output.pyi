@@ -1,20 +1,20 @@
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .sequence import Records
 
-__all__ = ["format_rows"]
+__all__ = ["write_rows"]
 
-_Sparse: TypeAlias = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64], int]
-_Block: TypeAlias = NDArray[np.float64] | NDArray[np.bool_] | _Sparse | list[str]
+_Block: TypeAlias = NDArray[np.float64] | NDArray[np.bool_] | list[str]
 
-def format_rows(
+def write_rows(
+    out: BinaryIO,
     records: Records,
     notes: dict[int, str],
     before_note: Sequence[_Block],
     after_note: Sequence[_Block],
     threads: int,
-) -> list[bytes]: ...
+) -> None: ...
