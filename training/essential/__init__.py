@@ -1,0 +1,1 @@
+"""The built-in `essential` model, and the voting paper's tables."""
