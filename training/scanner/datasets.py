@@ -46,14 +46,14 @@ def known(recipe: Recipe, split: Split) -> pd.DataFrame:
 
 def positive_pool(recipe: Recipe, table: pd.DataFrame) -> Pool:
     """Each precursor twice, in different surroundings."""
-    copies = [positives.planted(table, seed, graft=seed == 0) for seed in range(2)]
+    copies = [positives.planted(table, seed, motifs=seed == 0) for seed in range(2)]
     return pools.positive_pool(recipe.stem_loops, pd.concat(copies, ignore_index=True))
 
 
 @cached
 def _guide(stem_loops: StemLoops, table: pd.DataFrame) -> ReadingNetwork:
     """A rough network that tells which negatives are worth keeping."""
-    true = pools.positive_pool(stem_loops, positives.planted(table, 0, graft=True))
+    true = pools.positive_pool(stem_loops, positives.planted(table, 0, motifs=True))
     sources = ("human 20", "fly", "Arabidopsis", "Plasmodium")
     pieces = [piece for name in sources for piece in blocks(name, (0, 0.03))]
     windows = pools.mine(stem_loops, pieces, None, 1.0).assign(weight=1.0)

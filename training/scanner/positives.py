@@ -12,7 +12,7 @@ PAD = 80
 
 _LOWER_STEM = 9
 """A hairpin with less flank than this on a side has lost part of its lower stem."""
-_DONOR_FLANK = 19
+_MOTIFS = 20
 """A hairpin with this much flank on both sides reaches the UG and CNNC motifs."""
 _MOST_PER_GROUP = 40
 _TRUST = {"curated": 1.0, "confident": 0.7, "two arms": 0.35, "one arm": 0.1}
@@ -54,43 +54,55 @@ def annotated(kingdoms: tuple[str, ...]) -> pd.DataFrame:
     return table.sort_index().reset_index(drop=True)
 
 
-def planted(table: pd.DataFrame, seed: int, graft: bool) -> pd.DataFrame:
+def planted(table: pd.DataFrame, seed: int, motifs: bool) -> pd.DataFrame:
     """`table` with each sequence set in a genomic window of like composition.
 
-    A precursor that comes without its lower stem gets the flanks of another of like composition:
-    with random flanks it would teach that none is needed. With `graft`, every flank that stops
-    short of the motifs is continued in the same way.
+    A precursor that comes without its lower stem gets the flanks of another: with random flanks it
+    would teach that none is needed. With `motifs`, flanks that stop short of the UG and CNNC motifs
+    are continued in the same way. The column `flank` is the shorter flank before all that.
     """
     rng = np.random.default_rng(seed)
-    lengths = table["sequence"].str.len()
-    gc = (table["sequence"].str.count("[GC]") / lengths).to_numpy()
-    whole = (table["start"] >= 0) & (table["end"] >= 0)
-    flank = np.minimum(table["start"], lengths - table["end"])
-    is_donor = whole & (flank >= _DONOR_FLANK) & (table["trust"] >= _TRUST["confident"])
-    donors = table[is_donor].sample(20_000, replace=True, weights="weight", random_state=rng)
-    donors = donors.iloc[_alike(gc[table.index.get_indexer(donors.index)], gc, rng)]
+    original = table = table.assign(flank=_flank(table))
+    for least in (_LOWER_STEM, _MOTIFS)[: 1 + motifs]:
+        table = _grafted(table, original[original["flank"] >= least], least, rng)
     windows, window_gc = _windows()
-    backgrounds = [windows[index] for index in _alike(window_gc, gc, rng)]
-    grafted = whole & ((flank < _LOWER_STEM) | (graft & (flank < _DONOR_FLANK)))
+    around = pd.Series(windows).iloc[_alike(window_gc, _gc(table), rng)].set_axis(table.index)
+    places = table[["start", "end"]]
+    return table.assign(
+        sequence=around.str[:PAD] + table["sequence"] + around.str[-PAD:],
+        **(places + PAD).where(places >= 0, -1),
+    )
 
+
+def _flank(table: pd.DataFrame) -> pd.Series:
+    """NaN unless both ends of the precursor are known."""
+    shorter = np.minimum(table["start"], table["sequence"].str.len() - table["end"] + 2)
+    return shorter.where((table["start"] >= 0) & (table["end"] >= 0))
+
+
+def _gc(table: pd.DataFrame) -> np.ndarray:
+    return (table["sequence"].str.count("[GC]") / table["sequence"].str.len()).to_numpy()
+
+
+def _grafted(
+    table: pd.DataFrame, donors: pd.DataFrame, least: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """`table` with flanks shorter than `least` continued from donors of like composition."""
+    short = table.assign(depth=_flank(table)).query(f"depth < {least}")
+    donors = donors.sample(20_000, replace=True, weights="weight", random_state=rng)
+    donors = donors.iloc[_alike(_gc(donors), _gc(short), rng)]
     rows = []
-    for row, donor, background, extend in zip(
-        table.itertuples(), donors.itertuples(), backgrounds, grafted, strict=True
-    ):
-        before, text, after = background[:PAD], row.sequence, background[-PAD:]
-        shift = 0
-        if extend:
-            # Both sides keep the same depth of stem, so that the donor's bases still face each other.
-            own = min(row.start, len(text) - row.end + 2)
-            own = own if own >= _LOWER_STEM else 0
-            own_3p = max(own - 2, 0)
-            before += donor.sequence[: max(donor.start - own, 0)]
-            after = donor.sequence[donor.end + own_3p :] + after
-            text, shift = text[row.start - own : row.end + own_3p], own - row.start
-        places = [at + len(before) + shift if at >= 0 else -1 for at in (row.start, row.end)]
-        rows.append((before + text + after, *places))
-    sequence, start, end = zip(*rows, strict=True)
-    return table.assign(sequence=sequence, start=start, end=end, grafted=grafted, flank=flank)
+    for row, donor in zip(short.itertuples(), donors.itertuples(), strict=True):
+        # Both sides keep one depth of their own stem, so the donor's bases still face each other.
+        own_5p = int(row.depth) if row.depth >= _LOWER_STEM else 0
+        own_3p = max(own_5p - 2, 0)
+        before = donor.sequence[: donor.start - own_5p] + row.sequence[row.start - own_5p : row.start]
+        text = before + row.sequence[row.start : row.end + own_3p]
+        text += donor.sequence[donor.end + own_3p :]
+        rows.append((text, len(before), len(before) + row.end - row.start))
+    table = table.copy()
+    table.update(pd.DataFrame(rows, short.index, ["sequence", "start", "end"]))
+    return table
 
 
 def _alike(offered: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -41,7 +41,7 @@ ANIMAL = Recipe(
     name="animal",
     kingdoms=("Metazoa", "Viruses"),
     reported=("fly", "human 20", "KSHV"),
-    stem_loops=StemLoops(span=120, max_loop=10, tolls=(6, 28, 28, 6), min_merit=700),
+    stem_loops=StemLoops(span=110, max_loop=8, tolls=(0, 48, 48, 0), min_merit=480),
     outline=(22, 11, 14),
     negatives={
         "human X": 3,
@@ -62,7 +62,7 @@ PLANT = Recipe(
     name="plant",
     kingdoms=("Viridiplantae",),
     reported=("Arabidopsis",),
-    stem_loops=StemLoops(span=300, max_loop=10, tolls=(6, 28, 28, 6), min_merit=700),
+    stem_loops=StemLoops(span=300, max_loop=8, tolls=(8, 45, 45, 8), min_merit=100),
     outline=(21, 15, 150),
     negatives={
         "Arabidopsis": 4,
