@@ -1,7 +1,9 @@
 """The training pools of a recipe under a split."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from mirsift.models.scanner import ReadingNetwork, StemLoops
@@ -13,7 +15,9 @@ from training.scanner.recipes import Recipe, Split
 from training.sources import cached
 
 _GENERATED_BLOCKS = {"random": 200, "repeats": 30}
-_EASY_SHARE = 0.01
+_HARD_SHARE = 0.015
+"""The hardest share of negative candidates, all of which is kept."""
+_EASY_SHARE = 0.005
 """The share of easy negative candidates that is kept."""
 _ANTISENSE_WEIGHT = 0.1
 """That of all antisense stem-loops, as a share of the positives' weight."""
@@ -55,9 +59,12 @@ def _guide(stem_loops: StemLoops, table: pd.DataFrame) -> ReadingNetwork:
     """A rough network that tells which negatives are worth keeping."""
     true = pools.positive_pool(stem_loops, positives.planted(table, 0, motifs=True))
     sources = ("human 20", "fly", "Arabidopsis", "Plasmodium")
-    pieces = [piece for name in sources for piece in blocks(name, (0, 0.03))]
+    pieces = [piece for name in sources for piece in blocks(name, (0, 0.015))]
     windows = pools.mine(stem_loops, pieces, None, 1.0).assign(weight=1.0)
-    return fit_network(true, pools.negative_pool(stem_loops, windows), Schedule(steps=400), 0)
+    false = pools.negative_pool(stem_loops, windows)
+    guide = fit_network(true, false, Schedule(steps=400), 0)
+    cutoff = np.quantile(false.assess(guide.kernel())[2], 1 - _HARD_SHARE)
+    return replace(guide, bias=float(guide.bias - cutoff))
 
 
 @cached

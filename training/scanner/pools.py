@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from Bio.Seq import reverse_complement_rna
-from scipy.special import expit
 
 from mirsift._core.cascade import Candidates, Network
 from mirsift._core.sequence import Batch
@@ -91,8 +90,8 @@ def mine(
 ) -> pd.DataFrame:
     """Windows around a sample of the candidates on both strands.
 
-    A candidate is drawn with a chance of at least `least`, and more the harder that `guide` finds
-    it. Its `count` is the number of candidates that it stands for.
+    A candidate is drawn with a chance of at least `least`, or of `guide`'s odds for it if those
+    are higher. Its `count` is the number of candidates that it stands for.
     """
     rng, rows = np.random.default_rng(0), []
     for block, piece in enumerate(blocks):
@@ -102,7 +101,7 @@ def mine(
         chance = np.full(len(places), least)
         if guide and len(places):
             pool = Pool.of(pd.DataFrame(), candidates)
-            chance = np.maximum(chance, expit(pool.assess(guide)[2] + 6))
+            chance = np.maximum(chance, np.exp(pool.assess(guide)[2].clip(max=0)))
         for index in np.flatnonzero(rng.random(len(places)) < chance):
             strand, first, last, _ = places[index]
             at = max(first - _MARGIN, 0)
