@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import BinaryIO
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from mirsift._files import StrPath
 from mirsift.models.steps import Floats
 
 MAX_BYTES = 1 << 30
+FAMILY_COLUMNS = ("family", "group", "cluster")
 
 # Minus signs, and marks that only ever group digits or force a cell to be text.
 _TIDY = str.maketrans("\u2212\u2013", "--", " \xa0\u202f\u2009'\u2019")
@@ -76,16 +78,13 @@ class Sheet:
         doubt = None
         for name, column, read in zip(names, cells, readings, strict=True):
             for row, ways in enumerate(read):
+                if not column[row]:
+                    raise self.error(row, f"column '{name}' is empty")
                 if not ways:
-                    what = (
-                        f"holds '{column[row]}', not a finite number" if column[row] else "is empty"
-                    )
-                    raise self.error(row, f"column '{name}' {what}")
+                    raise self.error(row, f"'{column[row]}' in column '{name}' is no finite number")
                 marks &= ways.keys()
                 if not marks:
-                    raise self.error(
-                        row, f"'{column[row]}': the table mixes decimal points and commas"
-                    )
+                    raise self.error(row, f"'{column[row]}': decimal points and commas are mixed")
                 if len(set(ways.values())) > 1:
                     doubt = doubt or (row, column[row])
         if len(marks) > 1 and doubt:
@@ -150,3 +149,20 @@ def read_sheet(path: StrPath) -> Sheet:
     if not any(len(row) > 1 for row, _ in numbered):
         raise ValueError(f"{name} has no columns separated by tabs, commas or semicolons")
     return Sheet(name, [row for row, _ in numbered], [line for _, line in numbered])
+
+
+def write_sheet(rows: Iterable[Mapping[str, object]], out: BinaryIO) -> None:
+    """Write rows as TSV, under the keys of the first."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, bool):
+            return str(value).lower()
+        return f"{value:.6g}" if isinstance(value, float) else value
+
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    for index, row in enumerate(rows):
+        if index == 0:
+            writer.writerow(row)
+        writer.writerow(map(cell, row.values()))
+    out.write(text.getvalue().encode(errors="surrogateescape"))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from mirsift._core.sequence import Batch
 from mirsift._files import StrPath
 from mirsift._inputs import as_batch
-from mirsift._sheets import read_sheet
+from mirsift._sheets import FAMILY_COLUMNS, read_sheet
 from mirsift.fasta import read_fasta
 from mirsift.groups import Folds, join_labels, similarity_groups
 from mirsift.ldr import LDRClassifier
@@ -20,7 +20,6 @@ from mirsift.metrics import summarise
 LENGTH_AUC_LIMIT = 0.8
 
 _NO_FAMILY = {"", "-", ".", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"}
-_FAMILY_COLUMNS = ("family", "group", "cluster")
 
 
 @dataclass(frozen=True)
@@ -84,10 +83,10 @@ def refuse_shared(labelled: Labelled) -> None:
         )
 
 
-def family_column(header: Sequence[str]) -> int | None:
+def _family_column(header: Sequence[str]) -> int | None:
     """The first column whose name says that it holds families."""
     names = [name.lower() for name in header]
-    return next((names.index(name) for name in _FAMILY_COLUMNS if name in names), None)
+    return next((names.index(name) for name in FAMILY_COLUMNS if name in names), None)
 
 
 def read_families(path: StrPath, ids: Sequence[str]) -> list[str]:
@@ -104,7 +103,7 @@ def read_families(path: StrPath, ids: Sequence[str]) -> list[str]:
     rows = [row for row, name in enumerate(keys[key]) if name in wanted]
     if not rows:
         raise ValueError(f"{sheet.name} has none of the sequences' ids, such as {ids[0]}")
-    named = [i for row in sheet.rows[: rows[0]] if (i := family_column(row)) is not None]
+    named = [i for row in sheet.rows[: rows[0]] if (i := _family_column(row)) is not None]
     others = [i for i, cells in enumerate(columns) if i != key and any(cells[r] for r in rows)]
     if not named and len(others) != 1:
         raise ValueError(f"{sheet.name} needs two columns, id and family, or one headed 'family'")
@@ -117,12 +116,14 @@ def read_families(path: StrPath, ids: Sequence[str]) -> list[str]:
     return [families.get(name, "") for name in ids]
 
 
-def family_groups(families: Sequence[str], sequences: Sequence[str]) -> NDArray[np.int64]:
+def family_groups(families: Sequence[str], sequences: Sequence[str] | None) -> NDArray[np.int64]:
     """Groups by family. A sequence without one joins those that it is similar to.
 
     Identical sequences always share a group.
     """
     labels = [None if (name := f.casefold()) in _NO_FAMILY else name for f in families]
+    if sequences is None:
+        return join_labels(labels)
     similar = similarity_groups(sequences).tolist()
     loose = {group for group, label in zip(similar, labels, strict=True) if label is None}
     return join_labels(labels, sequences, [group if group in loose else None for group in similar])

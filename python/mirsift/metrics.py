@@ -23,10 +23,7 @@ def rates(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[float, float]:
     check_consistent_length(y_true, y_pred)
     positive, truth, calls = _positives(y_true), column_or_1d(y_true), column_or_1d(y_pred)
     right = truth == calls
-    if (
-        not right.all()
-        and not np.isin(calls[~right], [truth[positive][0], truth[~positive][0]]).all()
-    ):
+    if not set(calls[~right].tolist()) <= {truth[positive][0], truth[~positive][0]}:
         raise ValueError("the predictions hold values that are not among the true labels")
     return float(right[positive].mean()), float(right[~positive].mean())
 

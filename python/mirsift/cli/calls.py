@@ -6,7 +6,7 @@ from typing import Any
 from mirsift._core.sequence import Batch
 from mirsift._tables import Table
 from mirsift.cli.common import write_table
-from mirsift.models import load_model
+from mirsift.models import Model, load_model
 from mirsift.models.steps import widest
 
 _CALL_COLUMNS = {"classify": "is_mirna", "essential": "is_essential"}
@@ -20,9 +20,10 @@ def write_calls(
     threads: int,
     *,
     explain: bool = False,
+    loaded: Model | None = None,
 ) -> None:
     """Write `id`, `score`, the call, `note`, the model's evidence and perhaps `reasons`."""
-    model = load_model(name_or_path, job=job)
+    model = load_model(loaded or name_or_path, job=job)
     extra = [*model.step.evidence, *(["reasons"] if explain else [])]
 
     def compute(batch: Batch) -> list[Any]:

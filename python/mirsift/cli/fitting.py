@@ -1,9 +1,17 @@
-"""Options of the commands that fit a model to the user's two classes."""
+"""Options and output of the commands that fit a model to the user's two classes."""
 
-from collections.abc import Callable
+import errno
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from mirsift._extras import MissingExtraError
+from mirsift._files import StrPath, atomic_write
+from mirsift.cli.common import refuse_overwrite
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -64,3 +72,37 @@ report_option = click.option(
     metavar="FOLDER",
     help="Also write tables and plots here.",
 )
+
+
+def check_outputs(
+    output: str, report: StrPath | None, table_names: Iterable[str], inputs: Sequence[StrPath]
+) -> None:
+    """Refuse now the paths that would fail after the work, and make the report's folder."""
+    if output == "-":
+        raise click.UsageError("the model needs a file: standard output gets the scores")
+    refuse_overwrite(output, inputs)
+    if report is not None:
+        Path(report).mkdir(parents=True, exist_ok=True)
+        for table in (Path(report, f"{name}.tsv") for name in table_names):
+            refuse_overwrite(table, inputs)
+            if table.resolve() == Path(output).resolve():
+                raise click.UsageError(f"the report's {table.name} would replace the model")
+    if not (folder := Path(output).parent).is_dir():
+        raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
+
+
+def write_report(
+    folder: StrPath,
+    tables: Mapping[str, Iterable[Mapping[str, object]]],
+    draw: Callable[[Path], None],
+) -> None:
+    """Write each table as NAME.tsv, and the plots if the `plot` extra is installed."""
+    from mirsift._sheets import write_sheet
+
+    for name, rows in tables.items():
+        with atomic_write(Path(folder, f"{name}.tsv")) as file:
+            write_sheet(rows, file)
+    try:
+        draw(Path(folder))
+    except MissingExtraError as error:
+        warnings.warn(f"no plots were drawn: {error}", stacklevel=1)

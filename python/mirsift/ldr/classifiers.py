@@ -37,7 +37,7 @@ class LDRClassifier(
     Args:
         criterion: `"fda"` (Fisher), `"hda"` (Loog and Duin) or `"cda"` (Rueda and Herrera).
         rule: `"linear"` pools the classes' covariances; `"quadratic"` does not.
-        n_components: the dimensions of the projection. FDA has only one.
+        n_components: the dimensions of the projection; by default one, which is all FDA has.
         ridge: added to each class's variances, as a share of the column's overall variance. It is
             raised to 1 if there are too few rows to estimate a covariance.
         threshold: the log-likelihood ratio above which a row is positive. `"gm"` takes the one
@@ -49,11 +49,13 @@ class LDRClassifier(
         cut_: the threshold on the log-likelihood ratio.
     """
 
+    _usual_components = 1
+
     def __init__(
         self,
         criterion: Criterion = "fda",
         rule: Rule = "linear",
-        n_components: int = 1,
+        n_components: int | None = None,
         *,
         ridge: float = 1e-9,
         threshold: float | Literal["gm"] = "gm",
@@ -69,8 +71,15 @@ class LDRClassifier(
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _map(self, width: int) -> FeatureMap:
+    def feature_map(self, width: int) -> FeatureMap:
+        """The map that `fit` would put in front of the projection, for `width` features."""
         return FeatureMap("none", width)
+
+    def dimensions(self, feature_map: FeatureMap) -> int:
+        """The number of components that `fit` would project the map's columns to."""
+        if self.n_components is not None:
+            return _checks.count(self.n_components, "n_components")
+        return 1 if self.criterion == "fda" else min(self._usual_components, feature_map.n_outputs)
 
     def _settings(self, feature_map: FeatureMap) -> kernels.Settings:
         cut: object = self.threshold
@@ -80,7 +89,7 @@ class LDRClassifier(
             feature_map.parts,
             str(self.criterion),
             str(self.rule),
-            _checks.count(self.n_components, "n_components"),
+            self.dimensions(feature_map),
             _checks.amount(self.ridge, "ridge"),
             None if self.threshold == "gm" else float(self.threshold),
         )
@@ -88,7 +97,7 @@ class LDRClassifier(
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, of shape (n_samples, n_features), and labels `y` of two classes."""
         rows, positive, self.classes_ = _checks.two_classes(self, X, y)
-        feature_map = self._map(rows.shape[1])
+        feature_map = self.feature_map(rows.shape[1])
         arrays = kernels.fit(rows, positive, self._settings(feature_map))
         self.step_ = Discriminant(feature_map, arrays)
         self.cut_ = float(arrays["threshold"][0])
@@ -129,11 +138,16 @@ class MiLDREM(LDRClassifier):
         mapping: `"rbf"`, `"polynomial"` or `"none"`.
         gamma: the RBF kernel's parameter.
         n_mapped: the width of the RBF map; by default 15 more than the number of features.
+        n_components: by default two for HDA and CDA. With one, Gm depends on the luck of the map.
+        ridge: far larger by default than without a map. Mapped columns are nearly collinear, and
+            HDA would fit a few outliers along the directions of least variance.
         random_state: seeds the RBF map.
 
     The other arguments and the attributes are those of `LDRClassifier`; `components_` acts on
     the mapped columns.
     """
+
+    _usual_components = 2
 
     def __init__(
         self,
@@ -143,8 +157,8 @@ class MiLDREM(LDRClassifier):
         n_mapped: int | None = None,
         criterion: Criterion = "hda",
         rule: Rule = "quadratic",
-        n_components: int = 1,
-        ridge: float = 1e-9,
+        n_components: int | None = None,
+        ridge: float = 1e-2,
         threshold: float | Literal["gm"] = "gm",
         random_state: Any = 0,
     ) -> None:
@@ -154,7 +168,7 @@ class MiLDREM(LDRClassifier):
         self.n_mapped = n_mapped
         self.random_state = random_state
 
-    def _map(self, width: int) -> FeatureMap:
+    def feature_map(self, width: int) -> FeatureMap:
         if self.mapping != "rbf":
             return FeatureMap(self.mapping, width)
         wanted = width + EXTRA_COLUMNS if self.n_mapped is None else self.n_mapped
@@ -181,7 +195,7 @@ def fold_rates(
     for classifier, columns in jobs:
         key = id(classifier), len(columns)
         if key not in settings:
-            settings[key] = classifier._settings(classifier._map(len(columns)))
+            settings[key] = classifier._settings(classifier.feature_map(len(columns)))
         planned.append(([position[column] for column in columns], settings[key]))
     rows = [(train.astype(np.uintp), test.astype(np.uintp)) for train, test in folds]
     rates = kernels.cross_validate(X.take(used, axis=1), positive, rows, planned, threads)

@@ -1,0 +1,34 @@
+"""Builds the `mildr-em` model: the paper's classifier and three features, on microPred's sequences.
+
+python -m training.mildr_em
+"""
+
+from collections.abc import Sequence
+
+from mirsift.features import MILDR_EM, HairpinFeatures
+from mirsift.training import Examples, Recipe, from_fasta, train
+from training.sources import ROOT, data_path
+
+# One component: with two, sequences that hardly fold, of which the set has none, are often called.
+RECIPE = Recipe(["rbf"], ["hda"], ["quadratic"], gammas=[1.5], mapped=[18], components=[1])
+
+
+def micropred(features: Sequence[str]) -> Examples:
+    """691 human precursors against 8,494 pseudo hairpins and 754 other non-coding RNAs."""
+    positive, *negative = (
+        data_path(f"micropred/{name}.fa")
+        for name in ("premirna_691", "pseudo_hairpins_8494", "other_ncrna_754")
+    )
+    return from_fasta([positive], negative, HairpinFeatures(features, n_jobs=-1))
+
+
+def main() -> None:
+    examples = micropred(MILDR_EM)
+    examples.source["credit"] = "Batuwita and Palade 2009; Xue et al. 2005; miRBase 12"
+    result = train(examples, RECIPE)
+    result.save(ROOT / "python/mirsift/models/builtin/mildr-em.safetensors")
+    print(*result.score_rows(), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
