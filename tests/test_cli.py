@@ -124,7 +124,7 @@ def test_odd_sequences_get_values_or_a_note(cli, fasta, command):
     assert (outcome.code, len(outcome.rows)) == (0, len(odd))
     for row in outcome.rows:
         note, _ = row.pop("note"), row.pop("id")
-        assert not any(row.values()) if note else list(row.values())[0]
+        assert not any(row.values()) if note else next(iter(row.values()))
 
 
 @each_table

@@ -6,14 +6,18 @@ stands for anything. Blocks in other languages, `bash` among them, are not run.
 """
 
 import doctest
+import inspect
 import os
 import re
 import shutil
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
+
+import mirsift
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*.md")]
@@ -82,3 +86,11 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)[^)]*\)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_gives_real_signatures():
+    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    documented = re.findall(r"^\| `mirsift\.([\w.]+)\((.*?)\)`", page, re.MULTILINE)
+    assert documented
+    for name, arguments in documented:
+        assert ", ".join(inspect.signature(attrgetter(name)(mirsift)).parameters) == arguments

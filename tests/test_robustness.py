@@ -150,20 +150,18 @@ def test_use_after_fork():
         assert pool.apply_async(everything, [HAIRPINS[:16]]).get(60) == expected
 
 
-def balanced(structure):
-    depths = np.cumsum([0, *({"(": 1, ")": -1}.get(mark, 0) for mark in structure)])
-    return depths.min() == 0 == depths[-1]
-
-
 @settings(max_examples=400)
-@given(st.text("(((..)))[é\0", max_size=12), st.integers(-1, 1))
-def test_fuzzed_dot_brackets_are_read_or_refused(structure, surplus):
-    def encode():
-        sequence = ("GCAU" * 4)[: max(0, len(structure) + surplus)]
-        return mirsift.encoders.Triplet().transform([sequence], structures=[structure])
+@given(st.lists(st.sampled_from([*"()..[é\0", "(...)"]), max_size=8).map("".join), st.booleans())
+def test_fuzzed_dot_brackets_are_read_or_refused(structure, too_long):
+    sequence = "".join({"(": "G", ")": "C"}.get(mark, "A") for mark in f"...{structure}")
 
-    if structure and not surplus and set(structure) <= set("(.)") and balanced(structure):
+    def encode():
+        given = f"...{structure}" + "." * too_long
+        return mirsift.encoders.Triplet().transform([sequence], structures=[given])
+
+    depths = np.cumsum([{"G": 1, "C": -1, "A": 0}[base] for base in sequence])
+    if not too_long and set(structure) <= set("(.)") and depths.min() == 0 == depths[-1]:
         assert encode().shape == (1, 32)
-    elif structure:
-        with pytest.raises(ValueError):
+    else:
+        with pytest.raises(ValueError, match="structure"):
             encode()
