@@ -1,4 +1,4 @@
-//! What the essentiality model reads in a hairpin: words of known mature miRNAs, and its core.
+//! What the essentiality model reads in a hairpin: words of known miRNAs, and its core.
 
 use std::cmp::Reverse;
 
@@ -8,8 +8,8 @@ use crate::parallel::Workers;
 use crate::sequence::Base;
 use crate::{Error, Result, fold};
 
-/// A word is positions 2 to 13 of a mature miRNA.
-pub const WORD: usize = 12;
+/// The bases in a word.
+const WORD: usize = 12;
 /// Two words this far apart cannot be variants of one mature miRNA.
 const OTHER_ARM: usize = 20;
 const FILTER_BITS: usize = 1 << 20;
@@ -47,8 +47,7 @@ impl WordTable {
         })
     }
 
-    /// The strongest word of a hairpin, and the strongest on its other arm. The first wins a tie.
-    pub fn arms(&self, bases: &[Base], hits: &mut Vec<Hit>) -> [Option<Hit>; 2] {
+    fn find(&self, bases: &[Base], hits: &mut Vec<Hit>) {
         hits.clear();
         each_word(bases, WORD, |word, start| {
             let bit = word as usize % FILTER_BITS;
@@ -58,6 +57,23 @@ impl WordTable {
                 hits.push(Hit { entry, start });
             }
         });
+    }
+
+    /// The strengths of a hairpin's different words, in falling order.
+    pub fn strengths(&self, bases: &[Base], hits: &mut Vec<Hit>) -> Vec<u32> {
+        self.find(bases, hits);
+        let mut found: Vec<_> = hits
+            .iter()
+            .map(|hit| (u64::from(self.strengths[hit.entry]) << 32) | hit.entry as u64)
+            .collect();
+        found.sort_unstable();
+        found.dedup();
+        found.iter().rev().map(|key| (key >> 32) as u32).collect()
+    }
+
+    /// The strongest word of a hairpin, and the strongest on its other arm. The first wins a tie.
+    pub fn arms(&self, bases: &[Base], hits: &mut Vec<Hit>) -> [Option<Hit>; 2] {
+        self.find(bases, hits);
         let rank = |hit: &Hit| Reverse(self.strengths[hit.entry]);
         let best = hits.iter().copied().min_by_key(rank);
         let apart = |hit: &Hit| best.is_some_and(|b| b.start.abs_diff(hit.start) >= OTHER_ARM);

@@ -12,7 +12,7 @@ use crate::model::forest;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
-/// Words of mature miRNAs, to be found in hairpins.
+/// Words of known miRNAs, to be found in hairpins.
 #[pyclass(frozen, module = "mirsift._core.essential")]
 struct WordTable(conservation::WordTable);
 
@@ -43,6 +43,27 @@ impl WordTable {
             })
         })?;
         Ok(Array2::from(rows.concat()).into_pyarray(py))
+    }
+
+    /// For each hairpin in turn: the strengths of its words at `ranks`, from 0 for the strongest.
+    fn ranked<'py>(
+        &self,
+        py: Python<'py>,
+        batch: &PyBatch,
+        ranks: Vec<usize>,
+        threads: usize,
+    ) -> PyResult<Vector<'py, u32>> {
+        let rows = run(py, threads, |workers| {
+            workers.map(batch.0.slices().chunks(256), Vec::new, |hits, sequences| {
+                let mut values = Vec::new();
+                for bases in sequences {
+                    let strengths = self.0.strengths(bases, hits);
+                    values.extend(ranks.iter().map(|&r| strengths.get(r).map_or(0, |&s| s)));
+                }
+                Ok(values)
+            })
+        })?;
+        Ok(rows.concat().into_pyarray(py))
     }
 }
 

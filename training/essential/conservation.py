@@ -1,14 +1,16 @@
-"""The conservation table: how many animal species have each word of a mature miRNA."""
+"""The conservation table: how many animal species have each 12-mer of a known miRNA."""
+
+from collections import Counter
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from mirsift.models.essential import CLADES, COUNTS, Conservation
+from mirsift.models.essential import COUNTS, Conservation
 from training import precursors
 
+_WORD = 12
 _DIGITS = str.maketrans("ACGU", "0123")
-#: MirGeneDB's precursors run from the first base of the 5p miRNA to the last of the 3p one.
-_MATURE = 22
 
 
 def _clade(lineage: str) -> str:
@@ -19,37 +21,46 @@ def _clade(lineage: str) -> str:
     return "fishes" if "Vertebrata" in lineage else "invertebrates"
 
 
-def _with_words(matures: pd.DataFrame) -> pd.DataFrame:
-    matures = matures.assign(word=matures["sequence"].str[1:13], seed=matures["sequence"].str[1:8])
-    return matures[matures["word"].str.fullmatch("[ACGU]{12}")]
+def _numbers(words: pd.Index) -> NDArray[np.uint32]:
+    return np.array([int(word.translate(_DIGITS), 4) for word in words], dtype=np.uint32)
+
+
+def _matures(mirbase: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """The counts and the commonest name for positions 2 to 13 of each mature miRNA."""
+    matures = precursors.matures().merge(mirbase[["hairpin", "species", "lineage"]], on="hairpin")
+    matures["word"], matures["seed"] = (matures["sequence"].str[1 : 1 + n] for n in (_WORD, 7))
+    matures = matures[matures["word"].str.count("[ACGU]") == _WORD]
+    present = matures.drop_duplicates(["word", "species"])
+    counts = present.groupby(["word", present["lineage"].map(_clade)]).size().unstack(fill_value=0)
+    seeds = matures.groupby("seed")[["species", "hairpin"]].nunique().loc[counts.index.str[:7]]
+    counts["seed_species"] = seeds["species"].to_numpy()
+    counts["seed_loci"] = (seeds["hairpin"] / seeds["species"]).round().to_numpy()
+    named = matures.assign(name=matures["mature"].str.partition("-")[2]).groupby(["word", "name"])
+    commonest = named.size().sort_values(ascending=False, kind="stable").reset_index()
+    return counts[list(COUNTS)], commonest.groupby("word")["name"].first()
+
+
+def _precursor_words(mirgenedb: pd.DataFrame) -> pd.Series:
+    """The number of vertebrates with each word, where that is more than one."""
+    # MirGeneDB's file gives no lineages, but only vertebrates have the MIR-19 family.
+    vertebrates = mirgenedb["species"][mirgenedb["family"] == "Mir-19"]
+    counts: Counter[str] = Counter()
+    for _, own in mirgenedb[mirgenedb["species"].isin(vertebrates)].groupby("species"):
+        counts.update({s[i : i + _WORD] for s in own["sequence"] for i in range(len(s))})
+    species = pd.Series(counts).sort_index()
+    return species[(species > 1) & (species.index.str.count("[ACGU]") == _WORD)]
 
 
 def table(left_out: set[str]) -> Conservation:
     """Counts over the animals of miRBase and MirGeneDB, but for the species `left_out`."""
     known = precursors.load()
     known = known[(known["kingdom"] == "Metazoa") & ~known["species"].isin(left_out)]
-    hosts = known[known["source"] == "mirbase"][["hairpin", "species", "lineage"]]
-    mirbase = _with_words(precursors.matures().merge(hosts, on="hairpin"))
-    curated = known[known["source"] == "mirgenedb"]
-    ends = curated["sequence"].str[:_MATURE], curated["sequence"].str[-_MATURE:]
-    mirgenedb = _with_words(pd.concat([curated.assign(sequence=end) for end in ends]))
-
-    words = pd.Index(sorted({*mirbase["word"], *mirgenedb["word"]}))
-    present = mirbase.drop_duplicates(["word", "species"])
-    clades = present.groupby(["word", present["lineage"].map(_clade)]).size().unstack()
-    counts = clades.reindex(index=words, columns=CLADES)
-    counts["mirgenedb_species"] = mirgenedb.groupby("word")["species"].nunique()
-    seeds = mirbase.groupby("seed")[["species", "hairpin"]].nunique().reindex(words.str[:7])
-    counts["seed_species"] = seeds["species"].to_numpy()
-    counts["seed_loci"] = (seeds["hairpin"] / seeds["species"]).round().to_numpy()
-
-    # A word is called by the commonest name that miRBase gives it, or else by MirGeneDB's family.
-    named = pd.DataFrame({"word": mirbase["word"], "name": mirbase["mature"].str.partition("-")[2]})
-    commonest = named.groupby(["word", "name"]).size().sort_values(ascending=False, kind="stable")
-    names = commonest.reset_index().groupby("word")["name"].first().reindex(words)
-    names = names.fillna(mirgenedb.groupby("word")["family"].first())
+    counts, names = _matures(known[known["source"] == "mirbase"])
+    species = _precursor_words(known[known["source"] == "mirgenedb"])
     return Conservation(
-        np.array([int(word.translate(_DIGITS), 4) for word in words], dtype=np.uint32),
-        counts[list(COUNTS)].fillna(0).clip(upper=255).to_numpy(np.uint8),
+        _numbers(counts.index),
+        counts.clip(upper=255).to_numpy(np.uint8),
         np.frombuffer("\n".join(names).encode("ascii"), dtype=np.uint8),
+        _numbers(species.index),
+        species.to_numpy(np.uint8),
     )

@@ -49,9 +49,6 @@ class Queries:
     X: Floats
     groups: NDArray[np.int64]
 
-    def __getitem__(self, rows: NDArray[np.bool_]) -> "Queries":
-        return Queries(self.X[rows], self.groups[rows])
-
 
 class HeldOut:
     """The recipe fitted on each of ten grouped folds. No model scores a family that it saw."""
@@ -75,6 +72,7 @@ def contrasts(
     essential, other = (np.flatnonzero(table["role"] == role) for role in ("essential", "other"))
     lengths = table["sequence"].str.len().to_numpy()
     yield "All other mouse hairpins", essential, other
+    yield "The same, with the 53 relatives", np.flatnonzero(table["role"] != "other"), other
     yield "High-confidence ones", essential, other[table["high_confidence"].to_numpy()[other]]
     for name, values, within in (
         ("Matched for length", lengths, np.inf),
@@ -144,12 +142,12 @@ def other_queries(table: pd.DataFrame) -> Iterator[tuple[str, Queries, NDArray[n
 
 def measure(table: pd.DataFrame, data: Queries, seeds: int) -> dict[str, pd.DataFrame]:
     """The tables of docs/essentiality.md, as means over `seeds` ways of dealing the folds."""
-    used, y = (table["role"] != "relative").to_numpy(), (table["role"] == "essential").to_numpy()
-    species = np.expm1(data.X[:, : len(CLADES)]).sum(axis=1).round()
+    y = (table["role"] != "other").to_numpy()
+    species = data.X[:, : len(CLADES)].sum(axis=1)
     lengths, others = table["sequence"].str.len().to_numpy(), list(other_queries(table))
     accuracy, carry = [], []
     for seed in range(seeds):
-        models = {name: HeldOut(data[used], y[used], seed, **v) for name, v in VARIANTS.items()}
+        models = {name: HeldOut(data, y, seed, **v) for name, v in VARIANTS.items()}
         scores = {name: model.score(data)[0] for name, model in models.items()}
         calls = models["model"].score(data)[1]
         for name, positives, negatives in contrasts(table, species, seed):
@@ -192,12 +190,12 @@ def main(seeds: int, dry_run: bool) -> None:
         print(measured.round(3).to_string(), end="\n\n")
     if dry_run:
         return
-    used, y = (table["role"] != "relative").to_numpy(), (table["role"] == "essential").to_numpy()
-    fit = recipe.fit(data.X[used], y[used], data.groups[used])
+    y = (table["role"] != "other").to_numpy()
+    fit = recipe.fit(data.X, y, data.groups)
     overall = tables["accuracy"].iloc[0].round(4)
     metadata = {
-        "training": f"{y.sum()} essential mouse hairpins (Ru et al. 2019, after Bartel 2018) and "
-        f"{(used & ~y).sum()} outside their families (miRBase 22)",
+        "training": f"{y.sum()} mouse hairpins of essential families (Ru et al. 2019, "
+        f"after Bartel 2018) and {(~y).sum()} outside their families (miRBase 22)",
         "conservation": "animals other than the mouse in miRBase 22 and MirGeneDB 2.1",
         "cross_validation": {
             "folds": f"{FOLDS}, grouped by family; mean of {seeds} seeds",

@@ -1,7 +1,7 @@
 """The built-in essentiality model: a logistic score on conservation, sequence and structure."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -17,39 +17,52 @@ MIN_LENGTH = 40
 #: Animal precursors are far shorter, and a longer sequence holds conserved words by chance.
 MAX_LENGTH = 500
 
-#: Species whose miRBase entries have the word, by clade.
+#: The species in which a word is positions 2 to 13 of a mature miRNA, by clade.
 CLADES = ("mammals", "other_tetrapods", "fishes", "invertebrates")
-#: Then MirGeneDB's species, and the miRBase species with its seed and their loci per species.
-COUNTS = (*CLADES, "mirgenedb_species", "seed_species", "seed_loci")
-CONSERVATION = (*COUNTS, "other_arm_species", "other_arm_mirgenedb_species")
+#: Then the species with the word's seed, and their number of such loci each.
+COUNTS = (*CLADES, "seed_species", "seed_loci")
+#: A precursor has about 50 words. Its 1st to 10th most conserved tend to lie in the guide strand.
+RANKS = (1, 10, 20, 30, 40)
+CONSERVATION = (*COUNTS, "other_arm_species", *(f"vertebrates_word_{rank}" for rank in RANKS))
+#: Each count is two features: itself, and its logarithm.
+CONSERVATION_FEATURES = 2 * len(CONSERVATION)
 
 _SEQUENCE = re.compile(r".*(_([acgu]|gc)|longest_run|mers|periodicity|neighbours|ugu)|cpg|upa")
 
 
 @dataclass(frozen=True, eq=False)
 class Conservation(Step):
-    """How widely each word at positions 2 to 13 of an animal miRNA is found.
+    """How widely the 12-mers of a hairpin are found among known animal miRNAs.
 
     Attributes:
-        words: 12 bases each, at two bits a base, ascending.
-        counts: a row of `COUNTS` for each word.
-        names: a line of ASCII for each word: the usual name of its miRNA.
+        words: positions 2 to 13 of mature miRNAs, at two bits a base, ascending.
+        counts: a row of `COUNTS` for each.
+        names: a line of ASCII for each: the usual name of its miRNA.
+        precursor_words: words from anywhere between the Drosha cuts of vertebrate precursors.
+        precursor_species: the number of species that have each of those.
     """
 
     words: NDArray[np.uint32]
     counts: NDArray[np.uint8]
     names: NDArray[np.uint8]
-    table: kernels.WordTable = field(init=False)
+    precursor_words: NDArray[np.uint32]
+    precursor_species: NDArray[np.uint8]
+    tables: tuple[kernels.WordTable, ...] = field(init=False)
 
     def __post_init__(self) -> None:
         check_array(self.words, (None,), "words")
         check_array(self.counts, (len(self.words), len(COUNTS)), "counts")
+        check_array(self.precursor_words, (None,), "precursor_words")
+        check_array(self.precursor_species, self.precursor_words.shape, "precursor_species")
         check(len(self._names) == len(self.words) + 1, "each word needs a name")
-        strengths = self.counts[:, : len(CLADES) + 1].sum(axis=1, dtype=np.uint32)
-        object.__setattr__(self, "table", kernels.WordTable(self.words, strengths))
+        tables = (
+            kernels.WordTable(self.words, self.counts[:, : len(CLADES)].sum(1, dtype=np.uint32)),
+            kernels.WordTable(self.precursor_words, self.precursor_species.astype(np.uint32)),
+        )
+        object.__setattr__(self, "tables", tables)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.words, self.counts, self.names)
+        return type(self), tuple(getattr(self, f.name) for f in fields(self) if f.init)
 
     # Entry -1, for a hairpin without a word, is an added last one of zeros and an empty name.
     @cached_property
@@ -69,9 +82,10 @@ class Conservation(Step):
 
     def find(self, X: Batch, threads: int) -> tuple[Floats, list[str], NDArray[np.int64]]:
         """The `CONSERVATION` counts, and the name and start of each hairpin's strongest word."""
-        best, start, other = self.table.arms(X, threads).T
-        other_arm, clades = self._counts[other], len(CLADES)
-        columns = [self._counts[best], other_arm[:, :clades].sum(axis=1), other_arm[:, clades]]
+        matures, precursors = self.tables
+        best, start, other = matures.arms(X, threads).T
+        ranked = precursors.ranked(X, [rank - 1 for rank in RANKS], threads).reshape(-1, len(RANKS))
+        columns = [self._counts[best], self._counts[other, : len(CLADES)].sum(axis=1), ranked]
         return np.column_stack(columns), [self._names[entry] for entry in best.tolist()], start
 
 
@@ -81,7 +95,7 @@ class Essential(Step):
 
     Attributes:
         core: the names of the features of the precursor above its Drosha cut.
-        centres: the training means of log(1 + the `CONSERVATION` counts), then of `core`.
+        centres: the training means of the `features`.
         weights: the log-odds for each unit above that mean.
         limits: the least and the greatest values in training, to which features are clipped.
     """
@@ -95,14 +109,14 @@ class Essential(Step):
 
     def __post_init__(self) -> None:
         check(set(self.core) <= set(kernels.core_names()), "it needs features of another release")
-        check_array(self.weights, (len(CONSERVATION) + len(self.core),), "weights")
+        check_array(self.weights, (CONSERVATION_FEATURES + len(self.core),), "weights")
         check_array(self.centres, self.weights.shape, "centres")
         check_array(self.limits, (2, len(self.weights)), "limits")
 
     @property
     def evidence(self) -> tuple[str, ...]:
         parts = ("from_conservation", "from_sequence", "from_structure")
-        return (*parts, "mirna", "seed_start", "species", *CLADES, *CONSERVATION[len(CLADES) :])
+        return (*parts, "mirna", "seed_start", "species", *CONSERVATION)
 
     def notes(self, batch: Batch) -> dict[int, str]:
         return batch.notes(min_length=MIN_LENGTH, max_length=MAX_LENGTH, max_ambiguous=0.1)
@@ -112,10 +126,12 @@ class Essential(Step):
 
     def assess(self, X: Batch, threads: int, explain: bool) -> dict[str, Any]:
         counts, names, starts = self.conservation.find(X, threads)
-        columns = list(map(kernels.core_names().index, self.core))
-        features = np.hstack([np.log1p(counts), kernels.cores(X, threads)[:, columns]])
-        terms = (features.clip(*self.limits) - self.centres) * self.weights
-        kinds = np.array([0] * len(CONSERVATION) + [2 - is_sequence(name) for name in self.core])
+        terms = (
+            features(counts, X, self.core, threads).clip(*self.limits) - self.centres
+        ) * self.weights
+        kinds = np.array(
+            [0] * CONSERVATION_FEATURES + [2 - _is_sequence(name) for name in self.core]
+        )
         parts = [terms.compress(kinds == kind, axis=1).sum(axis=1) for kind in range(3)]
         seeds = np.where(starts < 0, np.nan, starts + 1)
         species = counts[:, : len(CLADES)].sum(axis=1)
@@ -124,6 +140,12 @@ class Essential(Step):
         return {"score": score, **dict(zip(self.evidence, shown, strict=True))}
 
 
-def is_sequence(name: str) -> bool:
+def features(counts: Floats, X: Batch, core: list[str], threads: int) -> Floats:
+    """The `CONSERVATION` counts, their logarithms, and the features named in `core`."""
+    columns = list(map(kernels.core_names().index, core))
+    return np.hstack([counts, np.log1p(counts), kernels.cores(X, threads)[:, columns]])
+
+
+def _is_sequence(name: str) -> bool:
     """Whether a feature of the core is about its bases, not about its pairs."""
     return bool(_SEQUENCE.fullmatch(name))
