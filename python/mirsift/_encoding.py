@@ -92,7 +92,7 @@ class Encoding:
     ) -> tuple[NDArray[np.float64], dict[int, str]]:
         """A row for each sequence, and a note for each row that had to be NaN."""
         kernel = self.dense_kernel(len(batch))
-        values = np.zeros((len(batch), kernel.columns))
+        values = np.empty((len(batch), kernel.columns))
         return values, dict(kernel.fill(batch, structures, values, threads))
 
     def recipe(self) -> dict[str, Any]:

@@ -98,16 +98,16 @@ impl Kernel {
         })
     }
 
-    /// Fills `zeros`, a C-ordered matrix with a row for each sequence.
+    /// Fills `out`, a C-ordered matrix with a row for each sequence.
     fn fill(
         &self,
         py: Python<'_>,
         batch: &PyBatch,
         structures: Option<Vec<String>>,
-        mut zeros: PyReadwriteArray2<'_, f64>,
+        mut out: PyReadwriteArray2<'_, f64>,
         threads: usize,
     ) -> PyResult<Notes> {
-        let matrix = zeros.as_slice_mut()?;
+        let matrix = out.as_slice_mut()?;
         run(py, threads, |workers| {
             let given = structures.as_deref().map(parse).transpose()?;
             let sequences = batch.0.slices();

@@ -31,7 +31,7 @@ class Kernel:
         self,
         batch: Batch,
         structures: Sequence[str] | None,
-        zeros: NDArray[np.float64],
+        out: NDArray[np.float64],
         threads: int,
     ) -> list[tuple[int, str]]: ...
 

@@ -196,20 +196,18 @@ impl Correlation {
         let blocks = centred.as_chunks::<16>().0;
         for g in 1..=self.lag {
             for (number, block) in blocks.iter().enumerate() {
-                let (mut following, mut pairs) = ([f64x8::splat(simd, 0.0); 16], 0usize);
-                for (a, b) in steps.pairs(g) {
-                    following[a] += f64x8::from_slice(simd, &block[b]);
-                    pairs += 1;
-                }
-                if pairs == 0 {
-                    return None;
-                }
+                let mut following = [f64x8::splat(simd, 0.0); 16];
+                let pairs = steps.each_pair(
+                    g,
+                    #[inline(always)]
+                    |a, b| following[a] += f64x8::from_slice(simd, &block[b]),
+                )?;
                 for u in 0..self.indices {
                     let mut sum = f64x8::splat(simd, 0.0);
                     for (&after, lanes) in following.iter().zip(&blocks[u / LANES]) {
                         sum += after * lanes[u % LANES];
                     }
-                    let means = (sum / pairs as f64).to_array();
+                    let means = (sum / pairs).to_array();
                     let out = &mut row[((g - 1) * self.indices + u) * others..];
                     for (v, mean) in (number * LANES..self.indices).zip(means) {
                         if v != u {
@@ -248,13 +246,18 @@ impl<'a> Steps<'a> {
         })
     }
 
-    /// The pairs of known dinucleotides that lie `lag` apart.
+    /// Calls `visit` with each pair of known dinucleotides `lag` apart, and returns their number.
+    /// (A filtering iterator is not inlined, and so spills the sums from their registers.)
     #[inline(always)]
-    fn pairs(&self, lag: usize) -> impl Iterator<Item = (usize, usize)> {
-        let pairs = self.codes.iter().zip(&self.codes[lag..]);
-        pairs
-            .filter(|&(a, b)| (a | b) < UNKNOWN)
-            .map(|(a, b)| (usize::from(a & 15), usize::from(b & 15)))
+    fn each_pair(&self, lag: usize, mut visit: impl FnMut(usize, usize)) -> Option<f64> {
+        let mut pairs = 0usize;
+        for (&a, &b) in self.codes.iter().zip(&self.codes[lag..]) {
+            if (a | b) < UNKNOWN {
+                visit(usize::from(a & 15), usize::from(b & 15));
+                pairs += 1;
+            }
+        }
+        (pairs > 0).then_some(pairs as f64)
     }
 
     /// The mean over those pairs of a product or of a squared difference.
@@ -265,18 +268,18 @@ impl<'a> Steps<'a> {
         x: &Table<S>,
         lag: usize,
     ) -> Option<f64x8<S>> {
-        let (mut sum, mut pairs) = (f64x8::splat(simd, 0.0), 0usize);
-        for (a, b) in self.pairs(lag) {
-            sum += match TERM {
-                PRODUCT => x[a] * x[b],
-                SQUARED_STEP => (x[a] - x[b]) * (x[a] - x[b]),
-            };
-            pairs += 1;
-        }
-        if pairs == 0 {
-            return None;
-        }
-        Some(sum / pairs as f64)
+        let mut sum = f64x8::splat(simd, 0.0);
+        let pairs = self.each_pair(
+            lag,
+            #[inline(always)]
+            |a, b| {
+                sum += match TERM {
+                    PRODUCT => x[a] * x[b],
+                    SQUARED_STEP => (x[a] - x[b]) * (x[a] - x[b]),
+                }
+            },
+        )?;
+        Some(sum / pairs)
     }
 
     /// Each index less its mean along the sequence. The mean is taken from a value that occurs,

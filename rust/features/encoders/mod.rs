@@ -94,7 +94,7 @@ pub trait Encoder: Send + Sync {
     ) -> Result<bool>;
 }
 
-/// Fills `matrix`, which arrives as zeros, and lists the rows that it set to NaN instead.
+/// Fills `matrix`, and lists the rows that it set to NaN instead.
 /// An encoder that needs structures folds the sequences unless they are `given`.
 pub fn encode(
     encoder: &dyn Encoder,
@@ -171,6 +171,8 @@ fn fill_rows(
     let scratch = || Scratch::new(level, workers);
     let items = matrix.chunks_mut(rows * columns).enumerate();
     let skipped = workers.map(items, scratch, |scratch, (item, values)| {
+        // Zeroing here, not by the allocator, faults each page in once and leaves it in the cache.
+        values.fill(0.0);
         let mut skipped = Vec::new();
         for (index, row) in (item * rows..).zip(values.chunks_exact_mut(columns)) {
             let (bases, structure) = (sequences[index], structures.map(|all| &all[index]));

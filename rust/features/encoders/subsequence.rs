@@ -13,6 +13,13 @@ use crate::fold::Structure;
 use crate::sequence::{Base, N};
 
 const MAX_K: i64 = 10;
+/// For each base, one for its own quarter and zero for the others.
+const CHOSEN: [[f64; 4]; 4] = [
+    [1.0, 0.0, 0.0, 0.0],
+    [0.0, 1.0, 0.0, 0.0],
+    [0.0, 0.0, 1.0, 0.0],
+    [0.0, 0.0, 0.0, 1.0],
+];
 
 pub struct Subsequence {
     k: usize,
@@ -50,7 +57,15 @@ fn advance(k: usize, delta: f64, bases: &[Base], partial: &mut [f64], row: &mut 
         for j in (1..k).rev() {
             let size = 1 << (2 * (j - 1));
             let (shorter, longer) = partial.split_at_mut(4 * size);
-            add(&mut longer[base * size..][..size], &shorter[size..2 * size]);
+            let shorter = &shorter[size..2 * size];
+            if size > 4 {
+                add(&mut longer[base * size..][..size], shorter);
+                continue;
+            }
+            // Storing part of a vector would stall its next load, so every quarter is written.
+            for (at, sum) in longer[..4 * size].iter_mut().enumerate() {
+                *sum += shorter[at % size] * CHOSEN[base][at / size];
+            }
         }
     }
 }
