@@ -25,7 +25,7 @@ lint: develop
 	cargo clippy --locked --features python --all-targets -- -D warnings
 
 bench: develop .venv/vienna-2.6.4
-	$(BIN)/pip install --quiet $(BENCH_PEERS)
+	$(BIN)/pip install --quiet iFeatureOmegaCLI==1.0.2 rdkit
 	MIRSIFT_VIENNA=$(VIRTUAL_ENV)/vienna-2.6.4 $(BIN)/python benches/run.py $(AREAS)
 
 build: $(BIN)/maturin

@@ -64,7 +64,7 @@ def test_a_stored_pipeline_predicts_as_the_original(first, path):
 
 def test_a_search_on_sequences_is_stored_and_classifies(path, cli, fasta):
     pipeline = make_pipeline(make_union(Kmer(), HairpinFeatures(["dG"])), LogisticRegression())
-    search = GridSearchCV(pipeline, {"logisticregression__C": [1, 100]}, cv=2)
+    search = GridSearchCV(pipeline, {"featureunion__kmer__k": [1, 2]}, cv=2)
     save_model(search.fit(SEQUENCES, LABELS), path, version="7", metadata={"Gm": np.float32(0.5)})
     model = pickle.loads(pickle.dumps(load_model(path)))
     assert (model.name, model.version, model.metadata) == ("mine", "7", {"Gm": 0.5})
