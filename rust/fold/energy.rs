@@ -84,9 +84,10 @@ impl Params {
         let ([i, p], [q, j]) = ([five[0], five[left + 1]], [three[0], three[right + 1]]);
         let pairs = pair(i, j) * 6 + pair(q, p);
         let (size, constants) = (left + right, &self.constants);
-        let with_mismatches = |table| {
+        let asymmetry = constants.asymmetry(left.abs_diff(right));
+        let with_mismatches = |table, asymmetry: i32| {
             constants.interior(size)
-                + constants.asymmetry(left.abs_diff(right))
+                + asymmetry
                 + mismatch(table, [i, five[1]], [three[right], j])
                 + mismatch(table, [q, three[1]], [five[left], p])
         };
@@ -101,9 +102,9 @@ impl Params {
             (2, 2) => self
                 .loop_2x2
                 .get(pairs, [five[1], five[2], three[1], three[2]]),
-            (1, _) | (_, 1) => with_mismatches(&self.mismatch_1xn),
-            (2, 3) | (3, 2) => with_mismatches(&self.mismatch_2x3),
-            _ => with_mismatches(&self.interior_mismatch),
+            (1, _) | (_, 1) => with_mismatches(&self.mismatch_1xn, asymmetry),
+            (2, 3) | (3, 2) => with_mismatches(&self.mismatch_2x3, constants.asymmetry),
+            _ => with_mismatches(&self.interior_mismatch, asymmetry),
         }
     }
 
@@ -118,6 +119,7 @@ impl Params {
                 (EDGE, _) => self.dangle_3.get(pair, [after]),
                 _ => self.stem_mismatch.get(pair, [before, after]),
             }
+            .min(0)
     }
 
     /// `stem` for the pair `(i, j)` of a sequence.

@@ -13,6 +13,9 @@ use crate::parallel::Workers;
 use crate::sequence::Base;
 use crate::{Result, simd};
 
+/// Above this length, the tables of a whole vector of sequences outgrow the caches.
+const ACROSS_LENGTH: usize = 170;
+
 /// Longer sequences are likely to leave the range of 16 bits, so they start in 32.
 const NARROW_LENGTH: usize = 600;
 
@@ -40,12 +43,18 @@ fn minimise<R: Send + Default>(
 ) -> Result<Vec<R>> {
     let level = simd::level()?;
     let lanes = dispatch!(level, simd => lanes(Energy16(simd)));
-    plan::in_groups(sequences, lanes, workers, |memory, group, _| {
-        Ok(fold_group(level, memory, group, keep, workers)?
-            .into_iter()
-            .map(finish)
-            .collect())
-    })
+    plan::in_groups(
+        sequences,
+        lanes,
+        ACROSS_LENGTH,
+        workers,
+        |memory, group, _| {
+            Ok(fold_group(level, memory, group, keep, workers)?
+                .into_iter()
+                .map(finish)
+                .collect())
+        },
+    )
 }
 
 pub fn lanes<S: Simd, R: Ring<S>>(_: R) -> usize {

@@ -14,6 +14,9 @@ use crate::parallel::Workers;
 use crate::sequence::Base;
 use crate::{Result, simd};
 
+/// Above this length, the tables of a whole vector of sequences outgrow the caches.
+const ACROSS_LENGTH: usize = 105;
+
 /// The ensemble's free energy is expected at this multiple of the minimum.
 const EXPECTED_OVER_MINIMUM: f64 = 1.05;
 
@@ -51,16 +54,22 @@ pub fn ensemble(
 ) -> Result<Vec<Ensemble>> {
     let level = simd::level()?;
     let lanes = dispatch!(level, simd => minimum::lanes(Energy32(simd)));
-    plan::in_groups(sequences, lanes, workers, |memory, group, indices| {
-        let minima: Vec<_> = indices.iter().map(|&index| minima[index]).collect();
-        Group {
-            sequences: group,
-            minima: &minima,
-            detail,
-            workers,
-        }
-        .solve(level, memory)
-    })
+    plan::in_groups(
+        sequences,
+        lanes,
+        ACROSS_LENGTH,
+        workers,
+        |memory, group, indices| {
+            let minima: Vec<_> = indices.iter().map(|&index| minima[index]).collect();
+            Group {
+                sequences: group,
+                minima: &minima,
+                detail,
+                workers,
+            }
+            .solve(level, memory)
+        },
+    )
 }
 
 #[derive(Clone, Copy)]

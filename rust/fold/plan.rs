@@ -6,9 +6,6 @@ use crate::parallel::Workers;
 use crate::sequence::Base;
 use crate::{Error, Result};
 
-/// Above this length, the tables of a full vector of sequences outgrow the caches.
-const ACROSS_LENGTH: usize = 200;
-
 /// What a cell costs with one sequence along the lanes, relative to one across them.
 const ALONG_COST: usize = 2;
 
@@ -23,11 +20,13 @@ pub fn check_lengths(sequences: &[&[Base]]) -> Result<()> {
     }
 }
 
-/// Calls `work` on groups of up to `lanes` sequences of like length, and on the others singly,
+/// Calls `work` on groups of up to `lanes` sequences of like length up to `across_length`,
+/// and on the others singly,
 /// with their indices. Returns its results in the order of `sequences`.
 pub fn in_groups<R: Send + Default>(
     sequences: &[&[Base]],
     lanes: usize,
+    across_length: usize,
     workers: &Workers,
     work: impl Fn(&mut Memory, &[&[Base]], &[usize]) -> Result<Vec<R>> + Sync,
 ) -> Result<Vec<R>> {
@@ -40,7 +39,7 @@ pub fn in_groups<R: Send + Default>(
     while let Some(longest) = rest.first().map(len) {
         let group = &rest[..lanes.min(rest.len())];
         let cells: usize = group.iter().map(|index| len(index).pow(2)).sum();
-        let across = longest <= ACROSS_LENGTH && ALONG_COST * cells >= lanes * longest.pow(2);
+        let across = longest <= across_length && ALONG_COST * cells >= lanes * longest.pow(2);
         let (group, later) = rest.split_at(if across { group.len() } else { 1 });
         groups.push(group);
         rest = later;

@@ -16,15 +16,16 @@ use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
 
-use super::Shape;
 use super::loops::{Loops, SPARE};
-use super::memory::{Memory, pitch};
+use super::memory::{Memory, fill_with, pitch, prefetch};
 use super::ring::Ring;
+use super::splits::{BLOCK, Walk, sum_products};
 use super::strands::SPECIAL_SPANS;
 use super::terms::{self, Pass, Term};
+use super::{MOST_VECTORS, Shape};
 use crate::Result;
 use crate::fold::MAX_LENGTH;
-use crate::fold::energy::MIN_SPAN;
+use crate::fold::energy::{EDGE, MIN_SPAN};
 use crate::fold::turner2004::{FREE, FREE_ENERGY};
 use crate::parallel::Workers;
 
@@ -79,11 +80,12 @@ impl Grid {
     }
 
     /// Fills the cells of sequences of length `len`, with the padding around them.
+    #[inline(always)]
     pub fn fill<T: Copy>(self, table: &mut [T], len: usize, value: T) {
         for (span, row) in table.chunks_mut(self.pitch).enumerate() {
             let used = len.saturating_sub(span) * self.interleaved + 3 * self.margin;
             let used = used.min(row.len());
-            row[..used].fill(value);
+            fill_with(&mut row[..used], value);
         }
     }
 }
@@ -111,7 +113,13 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
         interleaved: k,
         columns,
     };
-    let whole = |kept: bool| if kept { (spans + 1) * grid.pitch } else { 0 };
+    let whole = |kept: bool| {
+        if kept {
+            (spans + BLOCK) * grid.pitch
+        } else {
+            0
+        }
+    };
 
     let for_outside = job.keep == Keep::ForOutside;
     let buffers = [
@@ -129,6 +137,8 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
     if for_outside {
         grid.fill(all_stems, len, R::ZERO);
         grid.fill(all_multi, len, R::ZERO);
+    } else if MULTI {
+        grid.fill(&mut all_multi[..MIN_SPAN * grid.pitch], len, R::ZERO);
     }
     let strip_stems = memory.strip_stems.sized::<R::T>((spans + 1) * strip);
     let suffix = memory
@@ -156,11 +166,12 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
         }
         // The spans that a vector has: until its first lane reaches the end.
         let spans_of = |column: usize| len.saturating_sub(column / k).min(spans);
-        let mut singles = [ring.zero(); 16];
+        let mut singles = [ring.zero(); MOST_VECTORS];
+        let mut splits = [[ring.zero(); BLOCK]; MOST_VECTORS];
         for span in MIN_SPAN..spans_of(first) {
             let nth = (span - MIN_SPAN) % terms::spans::<S>();
             if nth == 0 {
-                loops.look_up(pass, strands, first, span);
+                loops.look_up(pass, strands, first, span..spans);
             }
             let sizes = (span - 1).saturating_sub(MIN_SPAN).min(job.max_loop + 1);
             for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev() {
@@ -196,24 +207,31 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
                 let at = grid.at(column, span);
                 if job.keep >= Keep::Paired {
                     ring.store(all_paired, at, paired);
+                    prefetch(all_paired, at + 4 * grid.pitch);
                 }
                 if !MULTI {
                     continue;
                 }
-
                 let stem = ring.times(paired, cell.stem());
                 let own_stems = (vector * spans + MIN_SPAN) * w;
                 ring.store(strip_stems, own_stems + (span - MIN_SPAN) * w, stem);
                 singles[vector] = ring.times_plus(singles[vector], base, stem);
-                let splits = span.saturating_sub(2 * MIN_SPAN);
-                let rest = at.wrapping_add_signed(-grid.up() * (MIN_SPAN as isize + 1));
-                let split = ring.dot(
-                    splits,
-                    strip_stems,
-                    (own_stems, w as isize),
-                    all_multi,
-                    (rest, -grid.up()),
-                );
+                if span % BLOCK == 0 {
+                    let stems = Walk {
+                        values: strip_stems,
+                        start: own_stems,
+                        step: w as isize,
+                    };
+                    let start = at.wrapping_add_signed(-grid.up() * (MIN_SPAN as isize + 1));
+                    let rests = Walk {
+                        values: all_multi,
+                        start,
+                        step: -grid.up(),
+                    };
+                    let count = (span + BLOCK - 1).saturating_sub(2 * MIN_SPAN);
+                    splits[vector] = sum_products(ring, count, stems, rests, grid.pitch as isize);
+                }
+                let split = splits[vector][span % BLOCK];
                 let mut several = ring.times(split, in_multiloop);
                 let mut multi = ring.times_plus(singles[vector], in_multiloop, several);
                 if span > MIN_SPAN {
@@ -228,11 +246,18 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
                 }
             }
         }
-        for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev().filter(|_| MULTI) {
+        if !MULTI {
+            continue;
+        }
+        for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev() {
             let column = first + vector * w;
-            let stems = &strip_stems[vector * spans * w..];
-            let within = ring.load_numbers(&strands.within, column);
-            let skip = ring.if_code(within, 0, ring.one(), base);
+            let stems = Walk {
+                values: strip_stems,
+                start: vector * spans * w,
+                step: w as isize,
+            };
+            let bases = ring.load_numbers(strands.bases(), column);
+            let skip = ring.if_code(bases, EDGE as i8, ring.one(), base);
             chain::<S, R>(
                 ring,
                 suffix,
@@ -240,7 +265,6 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
                 skip,
                 spans_of(column),
                 stems,
-                (0, w as isize),
             );
         }
     }
@@ -248,7 +272,7 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
 }
 
 /// One vector of the exterior loop: sets `sums[column]` from the sums `step` columns on and
-/// further, and from the stems that lead there, which lie along the walk `(start, step)` by span.
+/// further, and from the stems that lead there, which `stems` walks by span.
 ///
 /// Lanes of one sequence depend on each other. Each round settles one more of them.
 #[inline(always)]
@@ -258,8 +282,7 @@ pub fn chain<S: Simd, R: Ring<S>>(
     (column, step): (usize, isize),
     skip: R::V,
     spans: usize,
-    stems: &[R::T],
-    walk: (usize, isize),
+    stems: Walk<R::T>,
 ) {
     let rounds = R::LANES / step.unsigned_abs();
     let settled = rounds.clamp(MIN_SPAN, spans.max(MIN_SPAN));
@@ -267,7 +290,7 @@ pub fn chain<S: Simd, R: Ring<S>>(
         ($spans:expr, $sum:expr) => {{
             let mut sum = $sum;
             for span in $spans.rev() {
-                let stem = ring.load(stems, walk.0.wrapping_add_signed(walk.1 * span as isize));
+                let stem = ring.load(stems.values, stems.at(span, 0));
                 let rest = ring.load(sums, column.wrapping_add_signed(step * (span as isize + 1)));
                 sum = ring.times_plus(stem, rest, sum);
             }

@@ -3,9 +3,11 @@
 //! A loop's energy is the same seen from either pair, so the inside pass (`OUTWARD = false`) and
 //! the outside pass share this code and differ in the sign of their offsets.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::memory::{Buffer, pitch};
+use super::memory::{Buffer, fill_with, pitch};
 use super::ring::Ring;
 use super::terms::{self, GROUP, NO_PAIR, Pass, Term, WEAK_PAIR};
 use super::{Shape, Strands};
@@ -27,31 +29,25 @@ pub const SPARE: usize = 2;
 ///
 /// Rows are only as long as that window, so columns run on into the next row and overwrite cells
 /// that are no longer needed. All offsets from a cell are therefore constants.
-struct Window<
-    S,
-    R,
-    const ACROSS: bool,
-    const OUTWARD: bool,
-    const TABLES: usize,
-    const REACH: usize,
->(Shape<S, R, ACROSS>);
+struct Window<S, R, const ACROSS: bool, const OUTWARD: bool, const REACH: usize>(
+    Shape<S, R, ACROSS>,
+);
 
-impl<
-    S: Simd,
-    R: Ring<S>,
-    const ACROSS: bool,
-    const OUTWARD: bool,
-    const TABLES: usize,
-    const REACH: usize,
-> Window<S, R, ACROSS, OUTWARD, TABLES, REACH>
+impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool, const REACH: usize>
+    Window<S, R, ACROSS, OUTWARD, REACH>
 {
     const K: usize = Shape::<S, R, ACROSS>::K;
+    const TABLES: usize = if OUTWARD && REACH < MAX_LOOP {
+        SPARE + 3
+    } else {
+        3
+    };
     const TABLE: usize =
-        (REACH * Self::K + Shape::<S, R, ACROSS>::STRIP).next_multiple_of(R::LANES);
-    const PITCH: usize = pitch::<R::T>(TABLES * Self::TABLE);
+        (REACH * Self::K + Self::LEAD + Shape::<S, R, ACROSS>::STRIP).next_multiple_of(R::LANES);
+    const PITCH: usize = pitch::<R::T>(Self::TABLES * Self::TABLE);
     /// How far before and after a cell its neighbours lie.
-    const MARGIN: usize = (REACH + 1) * Self::PITCH;
-    const OWN: usize = if OUTWARD { 0 } else { Self::MARGIN };
+    const MARGIN: usize = (REACH + 3) * Self::PITCH;
+    const LEAD: usize = if Self::K == 1 { R::LANES } else { 0 };
 
     fn len(columns: usize, spans: usize) -> usize {
         (spans + 1) * Self::PITCH + columns + Self::MARGIN
@@ -66,18 +62,24 @@ impl<
     #[inline(always)]
     const fn at(table: usize, a: usize, b: usize) -> usize {
         let distance = (a + b) * Self::PITCH - a * Self::K;
-        table * Self::TABLE
-            + if OUTWARD {
-                distance
-            } else {
-                Self::OWN - distance
-            }
+        // Half the loads from far table `t` have `a = t + 1`. This shift aligns them.
+        let shift = if Self::K == 1 && REACH > MAX_LOOP {
+            table + 1
+        } else {
+            0
+        };
+        let start = Self::LEAD + table * Self::TABLE;
+        if OUTWARD {
+            start + distance + shift
+        } else {
+            start + Self::MARGIN - distance - shift
+        }
     }
 }
 
 type Far<S, R, const ACROSS: bool, const OUTWARD: bool> =
-    Window<S, R, ACROSS, OUTWARD, 3, { MAX_LOOP + 1 }>;
-type Near<S, R, const ACROSS: bool, const OUTWARD: bool> = Window<S, R, ACROSS, OUTWARD, 5, 6>;
+    Window<S, R, ACROSS, OUTWARD, { MAX_LOOP + 1 }>;
+type Near<S, R, const ACROSS: bool, const OUTWARD: bool> = Window<S, R, ACROSS, OUTWARD, 4>;
 
 /// The state of one pass.
 pub struct Loops<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> {
@@ -129,8 +131,8 @@ impl<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool>
             generic: generic.sized(generic_len),
         };
         if clear {
-            loops.far.fill(R::ZERO);
-            loops.near.fill(R::ZERO);
+            fill_with(loops.far, R::ZERO);
+            fill_with(loops.near, R::ZERO);
             // Only cells that start within the sequences, and end at most a strip past them.
             let used = if ACROSS {
                 Self::generic_at(columns, 0)
@@ -144,31 +146,24 @@ impl<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool>
             };
             for row in loops.generic.chunks_mut(row) {
                 let used = used.min(row.len());
-                row[..used].fill(R::ZERO);
+                fill_with(&mut row[..used], R::ZERO);
             }
         }
         loops
     }
 
-    /// Readies the terms of the strip at `column` for `terms::spans` spans from `first_span`.
+    /// Readies the terms of the strip at `column` for the first `terms::spans` of `spans`.
     #[inline(always)]
-    pub fn look_up(&mut self, pass: Pass, strands: &Strands, column: usize, first_span: usize) {
-        let interleaved = Shape::<S, R, ACROSS>::K;
-        for (group, block) in self
-            .terms
-            .chunks_exact_mut(terms::block_len::<S>())
-            .enumerate()
-        {
+    pub fn look_up(&mut self, pass: Pass, strands: &Strands, column: usize, spans: Range<usize>) {
+        for group in 0..Shape::<S, R, ACROSS>::STRIP / GROUP {
             let column = column + group * GROUP;
-            if column / interleaved + first_span < strands.len {
-                terms::look_up(
-                    self.ring.simd(),
-                    pass,
-                    strands,
-                    interleaved,
-                    (column, first_span),
-                    block,
-                );
+            let within = strands
+                .len
+                .saturating_sub(column / Shape::<S, R, ACROSS>::K);
+            let spans = spans.start..spans.end.min(within);
+            if !spans.is_empty() {
+                let block = &mut self.terms[group * terms::block_len::<S>()..];
+                terms::look_up(self.ring.simd(), pass, strands, column, spans, block);
             }
         }
     }
@@ -205,7 +200,7 @@ impl<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool>
             );
         }
         let near = Near::<S, R, ACROSS, OUTWARD>::around(self.near, column, span);
-        for table in 0..5 {
+        for table in 0..Near::<S, R, ACROSS, OUTWARD>::TABLES {
             self.ring.store(
                 near,
                 Near::<S, R, ACROSS, OUTWARD>::at(table, 0, 0),

@@ -101,3 +101,24 @@ impl DerefMut for Lease {
         &mut self.0
     }
 }
+
+/// `slice::fill`, compiled for the caller's instruction set.
+#[inline(always)]
+#[expect(clippy::manual_slice_fill)]
+pub fn fill_with<T: Copy>(values: &mut [T], value: T) {
+    for slot in values {
+        *slot = value;
+    }
+}
+
+/// Asks for a cache line that will soon be needed. `at` may lie outside `values`.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], at: usize) {
+    let _line = values.as_ptr().wrapping_add(at);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch accesses no memory and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_line.cast());
+    }
+}

@@ -15,6 +15,7 @@ pub mod memory;
 pub mod outside;
 mod real;
 pub mod ring;
+mod splits;
 mod strands;
 mod terms;
 
@@ -25,6 +26,9 @@ use fearless_simd::Simd;
 use ring::Ring;
 pub use strands::Strands;
 use terms::GROUP;
+
+/// No strip has more vectors.
+const MOST_VECTORS: usize = GROUP / 2;
 
 /// The sizes that follow from a number system and a layout.
 pub struct Shape<S, R, const ACROSS: bool>(PhantomData<(S, R)>);

@@ -4,13 +4,14 @@
 
 use fearless_simd::prelude::*;
 
-use super::Shape;
 use super::inside::{Grid, QUICK_LENGTH, chain};
 use super::loops::{Loops, SPARE};
-use super::memory::Memory;
+use super::memory::{Memory, prefetch};
 use super::real;
 use super::ring::Weights;
+use super::splits::{BLOCK, Walk, sum_products};
 use super::terms::{self, Pass, Term};
+use super::{MOST_VECTORS, Shape};
 use crate::Result;
 use crate::fold::energy::MIN_SPAN;
 use crate::fold::turner2004::{FREE, MAX_LOOP};
@@ -49,7 +50,7 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
     memory.strands.code::<true>();
     let strands = &memory.strands;
     let (len, columns) = (strands.len, grid.columns);
-    let whole = (len.max(MIN_SPAN) + 1) * grid.pitch;
+    let whole = (len.max(MIN_SPAN) + BLOCK) * grid.pitch;
 
     let buffers = [
         &mut memory.terms,
@@ -83,7 +84,11 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
         // The spans of pairs that end at a vector's last position.
         let spans_before = |column: usize| (column + w) / k;
         for column in (first..first + strip).step_by(w) {
-            let walk = (grid.at(column, 0), grid.up());
+            let stems = Walk {
+                values: all_stems,
+                start: grid.at(column, 0),
+                step: grid.up(),
+            };
             let spans = spans_before(column).min(len);
             chain::<S, R>(
                 ring,
@@ -91,21 +96,21 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
                 (strip + column, -(k as isize)),
                 base,
                 spans,
-                all_stems,
-                walk,
+                stems,
             );
             for span in spans_of(column)..(spans_of(column) + MAX_LOOP + 2).min(len + 1) {
                 loops.clear(column, span);
             }
         }
-        let mut singles = [ring.zero(); 16];
-        let mut totals = [[nothing; 3]; 16];
+        let mut singles = [ring.zero(); MOST_VECTORS];
+        let mut splits = [[[ring.zero(); BLOCK]; 2]; MOST_VECTORS];
+        let mut totals = [[nothing; 3]; MOST_VECTORS];
         let top = spans_of(first);
         let mut looked_up = top;
         for span in (MIN_SPAN..top).rev() {
             if span < looked_up {
                 looked_up = looked_up.saturating_sub(terms::spans::<S>());
-                loops.look_up(Pass::Outside, strands, first, looked_up);
+                loops.look_up(Pass::Outside, strands, first, looked_up..span + 1);
             }
             let sizes = (len - span).saturating_sub(2).min(MAX_LOOP + 1);
             for vector in 0..Shape::<S, R, ACROSS>::VECTORS {
@@ -115,15 +120,34 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
                 }
                 let mut cell = loops.cell(column, span, span - looked_up);
                 let at = grid.at(column, span);
-                let up = grid.up();
-
-                // This cell as the rest of a split whose stem ends at i - 1.
-                let count = spans_before(column)
-                    .min(len - span)
-                    .saturating_sub(MIN_SPAN + 1);
-                let stems = (grid.at(column, 0) - k).wrapping_add_signed(up * MIN_SPAN as isize);
-                let splits = at + (MIN_SPAN + 1) * up as usize;
-                let as_rest = ring.dot(count, all_stems, (stems, up), all_splits, (splits, up));
+                prefetch(all_paired, at.wrapping_sub(3 * grid.pitch));
+                prefetch(all_splits, at.wrapping_sub(3 * grid.pitch));
+                let nth = (spans_of(column) - 1 - span) % BLOCK;
+                if nth == 0 {
+                    let (up, down) = (grid.up(), grid.pitch as isize);
+                    let walk = |values, start, step| Walk {
+                        values,
+                        start,
+                        step,
+                    };
+                    // These cells as the rest of a split whose stem ends at i - 1.
+                    let count = spans_before(column)
+                        .min(len - span + BLOCK - 1)
+                        .saturating_sub(MIN_SPAN + 1);
+                    let stems = walk(
+                        all_stems,
+                        grid.at(column, 0) - k + MIN_SPAN * up as usize,
+                        up,
+                    );
+                    let wholes = walk(all_splits, at + (MIN_SPAN + 1) * up as usize, up);
+                    splits[vector][0] = sum_products(ring, count, stems, wholes, -down);
+                    // And as the stem of one whose rest starts at j + 1.
+                    let count = (spans_of(column) - span).saturating_sub(2);
+                    let wholes = walk(all_splits, at + 2 * grid.pitch, down);
+                    let rests = walk(all_multi, grid.at(column + (span + 1) * k, 1), down);
+                    splits[vector][1] = sum_products(ring, count, wholes, rests, up);
+                }
+                let (as_rest, as_stem) = (splits[vector][0][nth], splits[vector][1][nth]);
                 let multi = ring.times_plus(
                     cell.near(MULTI, 1, 0),
                     base,
@@ -136,11 +160,6 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
                 ring.store(all_splits, at, ring.plus(multi, several));
                 singles[vector] = ring.times_plus(singles[vector], base, multi);
 
-                // This cell as the stem of a split whose rest starts at j + 1.
-                let count = (spans_of(column) - span).saturating_sub(MIN_SPAN + 1);
-                let (splits, down) = (at + (MIN_SPAN + 1) * grid.pitch, grid.pitch as isize);
-                let rest = grid.at(column + (span + 1) * k, MIN_SPAN);
-                let as_stem = ring.dot(count, all_splits, (splits, down), all_multi, (rest, down));
                 let exterior = ring.times(
                     ring.load(prefix, strip + column - k),
                     ring.load(suffix, column + (span + 1) * k),

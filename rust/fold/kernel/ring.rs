@@ -5,7 +5,6 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 use std::ops::Add;
-use std::slice::from_raw_parts;
 
 use fearless_simd::prelude::*;
 
@@ -83,54 +82,6 @@ pub trait Ring<S: Simd>: Copy {
     #[inline(always)]
     fn store(self, values: &mut [Self::T], at: usize, vector: Self::V) {
         vector.store_slice(&mut values[at..][..Self::LANES]);
-    }
-
-    /// The sum of `a[k] * b[k]` over `count` steps of two walks, each `(start, step)`.
-    #[inline(always)]
-    fn dot(
-        self,
-        count: usize,
-        a: &[Self::T],
-        walk_a: (usize, isize),
-        b: &[Self::T],
-        walk_b: (usize, isize),
-    ) -> Self::V {
-        if count == 0 {
-            return self.zero();
-        }
-        for (len, (start, step)) in [(a.len(), walk_a), (b.len(), walk_b)] {
-            let last = start.wrapping_add_signed((count - 1) as isize * step);
-            assert!(start.max(last) < len.saturating_sub(Self::LANES));
-        }
-        let (mut a, mut b) = (
-            a.as_ptr().wrapping_add(walk_a.0),
-            b.as_ptr().wrapping_add(walk_b.0),
-        );
-        macro_rules! add_next {
-            ($sum:ident) => {{
-                // SAFETY: both walks are straight, and their ends were checked above. Checking
-                // each step would double the work of the hottest loop.
-                let (x, y) = unsafe {
-                    (
-                        from_raw_parts(a, Self::LANES),
-                        from_raw_parts(b, Self::LANES),
-                    )
-                };
-                $sum = self.times_plus(self.load(x, 0), self.load(y, 0), $sum);
-                (a, b) = (a.wrapping_offset(walk_a.1), b.wrapping_offset(walk_b.1));
-            }};
-        }
-        // Step k always adds to sum k % 2, so trailing zeros do not change the rounding.
-        let (mut even, mut odd) = (self.zero(), self.zero());
-        for _ in 0..count / 2 {
-            add_next!(even);
-            add_next!(odd);
-        }
-        if count % 2 == 1 {
-            add_next!(even);
-        }
-        let _ = (a, b);
-        self.plus(even, odd)
     }
 
     /// `numbers` from memory, which must go on for a whole vector of bytes.

@@ -7,12 +7,10 @@ use crate::fold::energy::EDGE;
 use crate::fold::turner2004::FREE_ENERGY;
 use crate::sequence::Base;
 
-/// Padding before each sequence, for contexts that reach back.
-const BEFORE: usize = 8;
-/// Padding after each, for the cells of a strip that lie past its end.
-const BETWEEN: usize = 16;
+/// Positions of padding either side of each sequence: as far as a context, or a strip, reaches.
+const PADDING: usize = 16;
 /// Padding after the last, for vectors and look-ups that run on.
-const AFTER: usize = 256;
+const RUN_ON: usize = 256;
 
 /// The spans of the pairs that can close a special hairpin loop.
 pub const SPECIAL_SPANS: std::ops::RangeInclusive<usize> = 4..=7;
@@ -34,37 +32,38 @@ pub struct Strands {
     pub len: usize,
     /// Whether any base is N.
     pub ambiguous: bool,
-    /// By column: 1 within a sequence, 0 past its end.
-    pub within: Vec<i8>,
     /// By span and column: a special hairpin loop's energy in 0.1 kcal/mol, or 0.
     pub special: [Vec<i8>; 4],
-    bases: Vec<Base>,
-    pitch: usize,
-    /// By context and position: the code as a cell's `i`, and as its `j`.
+    /// By context and column: the code of a cell's `i`.
     pub rows: [Vec<u16>; CONTEXTS.len()],
+    /// By context, one sequence after the other: the code of a cell's `j`.
     pub entries: [Vec<u8>; CONTEXTS.len()],
+    interleaved: usize,
+    /// The bases by column, and one sequence after the other, with `EDGE` as padding.
+    by_column: Vec<Base>,
+    in_turn: Vec<Base>,
 }
 
 impl Strands {
-    /// Takes up to `interleaved` sequences.
+    /// Takes up to `interleaved` sequences, a power of two.
     #[inline(always)]
     pub fn load(&mut self, sequences: &[&[Base]], interleaved: usize) {
         self.len = sequences.iter().map(|bases| bases.len()).max().unwrap_or(0);
-        self.pitch = BEFORE + self.len + BETWEEN;
-        refill(&mut self.bases, interleaved * self.pitch + AFTER, EDGE);
-        let columns = self.len * interleaved + AFTER;
-        refill(&mut self.within, columns, 0);
+        self.interleaved = interleaved;
+        let padded = (self.len + 2 * PADDING) * interleaved + RUN_ON;
+        refill(&mut self.by_column, padded, EDGE);
+        refill(&mut self.in_turn, padded, EDGE);
         self.special
             .iter_mut()
-            .for_each(|energies| refill(energies, columns, 0));
+            .for_each(|energies| refill(energies, padded, 0));
         self.ambiguous = false;
         for (lane, bases) in sequences.iter().enumerate() {
-            let start = self.at(lane, 0);
-            self.bases[start..][..bases.len()].copy_from_slice(bases);
+            let start = PADDING + self.entry_of(lane);
+            self.in_turn[start..][..bases.len()].copy_from_slice(bases);
             self.ambiguous |= bases.iter().fold(0, |seen, base| seen | base) > 3;
             let mut recent = 0;
             for (i, &base) in bases.iter().enumerate() {
-                self.within[i * interleaved + lane] = 1;
+                self.by_column[(PADDING + i) * interleaved + lane] = base;
                 recent = (recent << 2 | base as usize & 3) & 1023;
                 if SPECIAL_STARTS[recent] && i >= 4 {
                     self.mark_special(&bases[i - 4..], (i - 4) * interleaved + lane);
@@ -82,43 +81,58 @@ impl Strands {
         }
     }
 
+    /// The bases by column.
+    #[inline(always)]
+    pub fn bases(&self) -> &[i8] {
+        bytemuck::cast_slice(&self.by_column[PADDING * self.interleaved..])
+    }
+
+    /// Where a column is in `entries`.
+    #[inline(always)]
+    pub fn entry_of(&self, column: usize) -> usize {
+        let (sequence, position) = (
+            column & (self.interleaved - 1),
+            column >> self.interleaved.trailing_zeros(),
+        );
+        sequence * (self.len + 2 * PADDING) + position
+    }
+
     /// Codes every position for a pass that looks for loops inside pairs, or outside them.
     #[inline(always)]
     pub fn code<const OUTWARD: bool>(&mut self) {
-        self.code_context::<OUTWARD>(Context::Own);
-        self.code_context::<OUTWARD>(Context::Behind);
-        self.code_context::<OUTWARD>(Context::Ahead1);
-        self.code_context::<OUTWARD>(Context::Ahead2);
-        self.code_context::<OUTWARD>(Context::Ahead3);
-    }
-
-    #[inline(always)]
-    fn code_context<const OUTWARD: bool>(&mut self, context: Context) {
-        let (rows, entries) = (
-            &mut self.rows[context as usize],
-            &mut self.entries[context as usize],
-        );
-        rows.resize(self.bases.len(), 0);
-        entries.resize(self.bases.len(), 0);
-        let rises = OUTWARD == (context == Context::Behind);
-        let len = self.bases.len() - 6;
-        let shifted = |by: usize| &self.bases[by..][..len];
-        let [b0, b1, b2, b3, b4, b5, b6] = std::array::from_fn(shifted);
-        let (rows, entries) = (&mut rows[3..][..len], &mut entries[3..][..len]);
-        for at in 0..len {
-            let (up, down) = (
-                [b3[at], b4[at], b5[at], b6[at]],
-                [b3[at], b2[at], b1[at], b0[at]],
-            );
-            let (from_i, from_j) = if rises { (up, down) } else { (down, up) };
-            (rows[at], entries[at]) = (context.row(from_i), context.entry(from_j));
+        macro_rules! code {
+            ($($context:ident)*) => {$(
+                let context = Context::$context;
+                let step = if OUTWARD == (context == Context::Behind) { 1 } else { -1 };
+                let (rows, entries) = (&mut self.rows[context as usize], &mut self.entries[context as usize]);
+                code_windows(&self.by_column, step * self.interleaved as isize, rows, #[inline(always)] |bases| Context::$context.row(bases));
+                code_windows(&self.in_turn, -step, entries, #[inline(always)] |bases| Context::$context.entry(bases));
+            )*};
         }
+        code!(Own Behind Ahead1 Ahead2 Ahead3);
     }
+}
 
-    /// Where a sequence's position is in `rows` and `entries`.
-    #[inline(always)]
-    pub fn at(&self, sequence: usize, position: usize) -> usize {
-        sequence * self.pitch + BEFORE + position
+/// Codes the four bases `step` apart that start at each place after the leading padding.
+#[inline(always)]
+fn code_windows<T: Copy + Default>(
+    bases: &[Base],
+    step: isize,
+    codes: &mut Vec<T>,
+    code: impl Fn([Base; 4]) -> T,
+) {
+    let (first, len) = (
+        PADDING * step.unsigned_abs(),
+        bases.len() - (PADDING + 3) * step.unsigned_abs(),
+    );
+    codes.resize(len, T::default());
+    let codes = &mut codes[..len];
+    let a = &bases[first..][..len];
+    let b = &bases[first.wrapping_add_signed(step)..][..len];
+    let c = &bases[first.wrapping_add_signed(2 * step)..][..len];
+    let d = &bases[first.wrapping_add_signed(3 * step)..][..len];
+    for at in 0..len {
+        codes[at] = code([a[at], b[at], c[at], d[at]]);
     }
 }
 

@@ -5,6 +5,7 @@
 //! for as many spans as a vector has bytes. Transposing `GROUP` such vectors gives each span's
 //! term in all lanes.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
@@ -39,17 +40,26 @@ impl Context {
         [1, 2, 2, 3, 4][self as usize]
     }
 
-    /// Bytes in a row: first the entries without N, then with them.
-    #[inline(always)]
-    const fn row_len(self) -> [usize; 2] {
-        [[16, 16], [16, 16], [16, 16], [16, 32], [64, 128]][self as usize]
+    /// Bytes in a row. The entries with an N come last.
+    const fn row_len(self) -> usize {
+        [16, 16, 16, 32, 128][self as usize]
     }
 
     #[inline(always)]
     pub fn row(self, bases: [Base; 4]) -> u16 {
-        bases[..self.width()]
-            .iter()
-            .fold(0, |code, &base| code * 6 + u16::from(base))
+        let [own, next, then, last] = bases;
+        let [own, next, then, last] = [
+            u16::from(own & 3),
+            next.into(),
+            then.into(),
+            u16::from(last & 3),
+        ];
+        match self {
+            Own => bases[0].into(),
+            Behind | Ahead1 => next * 4 + own,
+            Ahead2 => (next * 4 + own) * 4 + (then & 3),
+            Ahead3 => ((next.min(4) * 5 + then.min(4)) * 4 + own) * 4 + last,
+        }
     }
 
     /// Given its partner, a paired base is known by one bit: whether it is G or U. That makes
@@ -197,9 +207,14 @@ impl Term {
     }
 }
 
+/// No context has more codes. With tables this long, no row needs a bounds check.
+const MOST_ROWS: usize = 512;
+type TableBytes = [u8; MOST_ROWS * 128];
+
 struct Rows {
+    term: Term,
     contexts: [Context; 2],
-    bytes: Vec<u8>,
+    bytes: Box<TableBytes>,
 }
 
 impl Rows {
@@ -225,8 +240,10 @@ impl Rows {
             }
             all
         };
-        let row_len = of_j.row_len()[1];
-        let mut bytes = vec![0; 6usize.pow(of_i.width() as u32) * row_len + 64];
+        let row_len = of_j.row_len();
+        let mut bytes: Box<TableBytes> = vec![0; size_of::<TableBytes>()]
+            .try_into()
+            .expect("the lengths agree");
         let all_j = every(of_j);
         for at_i in every(of_i) {
             for at_j in all_j.iter().filter(|at_j| can_pair(at_i[0], at_j[0])) {
@@ -238,12 +255,23 @@ impl Rows {
                 }
             }
         }
-        Self { contexts, bytes }
+        Self {
+            term,
+            contexts,
+            bytes,
+        }
+    }
+
+    /// Terms that share their entries are neighbours.
+    fn all(outward: bool) -> [Self; TERMS.len()] {
+        let mut all = TERMS.map(|term| Self::new(term, outward));
+        all.sort_by_key(|rows| rows.contexts[1] as usize);
+        all
     }
 }
 
-static INWARD: LazyLock<[Rows; 15]> = LazyLock::new(|| TERMS.map(|term| Rows::new(term, false)));
-static OUTWARD: LazyLock<[Rows; 15]> = LazyLock::new(|| TERMS.map(|term| Rows::new(term, true)));
+static INWARD: LazyLock<[Rows; TERMS.len()]> = LazyLock::new(|| Rows::all(false));
+static OUTWARD: LazyLock<[Rows; TERMS.len()]> = LazyLock::new(|| Rows::all(true));
 
 /// Which terms a pass needs.
 #[derive(Clone, Copy, PartialEq)]
@@ -271,81 +299,100 @@ pub const fn term_len<S: Simd>() -> usize {
     spans::<S>() * GROUP + 64
 }
 
-/// Fills `block[term][span - first_span][column - first_column]` for one group of columns.
+/// Fills `block[term][span - spans.start][column - first_column]` for one group of columns.
 #[inline(never)]
 pub fn look_up<S: Simd>(
     simd: S,
     pass: Pass,
     strands: &Strands,
-    interleaved: usize,
-    (first_column, first_span): (usize, usize),
+    first_column: usize,
+    wanted: Range<usize>,
     block: &mut [u8],
 ) {
     simd.vectorize(
         #[inline(always)]
         || {
-            let shift = interleaved.trailing_zeros();
             let mut starts = [0; GROUP];
             for (lane, start) in starts.iter_mut().enumerate() {
-                let column = first_column + lane;
-                *start = strands.at(column & (interleaved - 1), column >> shift);
+                *start = strands.entry_of(first_column + lane);
             }
+            let mut lanes = Lanes {
+                simd,
+                quarters: wanted.len().div_ceil(spans::<S>() / 4).min(4),
+                entries: [S::u8s::splat(simd, 0); GROUP],
+                fours: [[S::u32s::splat(simd, 0); 8]; 4],
+            };
             let tables = if pass == Pass::Outside {
                 &*OUTWARD
             } else {
                 &*INWARD
             };
-            for (index, &term) in TERMS.iter().enumerate() {
-                let rows = &tables[index];
+            let mut loaded = None;
+            for index in 0..TERMS.len() {
+                let table = &tables[index];
+                let (term, [of_i, of_j]) = (table.term, table.contexts);
                 if matches!(
                     (pass, term),
                     (Pass::StemLoops, Stem | Closing) | (Pass::Outside, Hairpin)
                 ) {
                     continue;
                 }
-                let [of_i, of_j] = rows.contexts;
-                let lanes = Lanes {
-                    starts: &starts,
-                    rows: &strands.rows[of_i as usize],
-                    entries: &strands.entries[of_j as usize][first_span..],
-                    table: &rows.bytes,
-                    row_len: of_j.row_len()[1],
-                };
-                let out = &mut block[term as usize * term_len::<S>()..][..spans::<S>() * GROUP];
-                match of_j.row_len()[usize::from(strands.ambiguous)] {
-                    16 => lanes.transpose::<S, 16>(simd, out),
-                    32 | 64 => lanes.transpose::<S, 64>(simd, out),
-                    _ => lanes.transpose::<S, 112>(simd, out),
+                if loaded.replace(of_j) != Some(of_j) {
+                    let codes = &strands.entries[of_j as usize][wanted.start..];
+                    for lane in 0..GROUP {
+                        lanes.entries[lane] =
+                            S::u8s::from_slice(simd, &codes[starts[lane]..][..spans::<S>()]);
+                    }
                 }
+                let rows = strands.rows[of_i as usize][first_column..]
+                    .first_chunk()
+                    .expect("rows are padded");
+                let bytes = &*table.bytes;
+                match (of_j, strands.ambiguous) {
+                    (Ahead3, true) => lanes.shuffle::<128, 112>(bytes, rows),
+                    (Ahead3, false) => lanes.shuffle::<128, 64>(bytes, rows),
+                    (Ahead2, true) => lanes.shuffle::<32, 32>(bytes, rows),
+                    (Ahead2, false) => lanes.shuffle::<32, 16>(bytes, rows),
+                    _ => lanes.shuffle::<16, 16>(bytes, rows),
+                }
+                lanes.transpose(
+                    &mut block[term as usize * term_len::<S>()..][..spans::<S>() * GROUP],
+                );
             }
         },
     )
 }
 
 /// One term for one group of columns.
-struct Lanes<'a> {
-    starts: &'a [usize; GROUP],
-    rows: &'a [u16],
-    entries: &'a [u8],
-    table: &'a [u8],
-    row_len: usize,
+struct Lanes<S: Simd> {
+    simd: S,
+    /// How many quarters of a vector of spans are wanted.
+    quarters: usize,
+    /// By lane, the entries of consecutive spans.
+    entries: [S::u8s; GROUP],
+    /// By quarter, then by set of four lanes, the term with those lanes interleaved.
+    fours: [[S::u32s; 8]; 4],
 }
 
-impl Lanes<'_> {
+impl<S: Simd> Lanes<S> {
     /// One lane's term over consecutive spans, from the first `USED` bytes of its row.
     #[inline(always)]
-    fn shuffle<S: Simd, const USED: usize>(&self, simd: S, lane: usize) -> S::u8s {
-        let start = self.starts[lane];
-        let row = &self.table[self.rows[start] as usize * self.row_len..][..USED];
-        let entries = S::u8s::from_slice(simd, &self.entries[start..][..spans::<S>()]);
+    fn lane<const ROW: usize, const USED: usize>(
+        &self,
+        table: &TableBytes,
+        rows: &[u16; GROUP],
+        lane: usize,
+    ) -> S::u8s {
+        let row = &table[usize::from(rows[lane]) % MOST_ROWS * ROW..][..USED];
+        let entries = self.entries[lane];
         if USED == spans::<S>() {
-            return S::u8s::from_slice(simd, row).swizzle_dyn(entries);
+            return S::u8s::from_slice(self.simd, row).swizzle_dyn(entries);
         }
         let mut found = entries;
         for part in 0..USED / 16 {
-            let bytes = S::u8s::block_splat(u8x16::from_slice(simd, &row[part * 16..][..16]));
-            let within = if USED == 16 { entries } else { entries & 15 };
-            let here = bytes.swizzle_dyn_within_blocks(within);
+            let bytes = S::u8s::block_splat(u8x16::from_slice(self.simd, &row[part * 16..][..16]));
+            let here =
+                bytes.swizzle_dyn_within_blocks(if USED == 16 { entries } else { entries & 15 });
             found = match part {
                 0 => here,
                 _ => entries
@@ -357,40 +404,32 @@ impl Lanes<'_> {
         found
     }
 
-    /// Four lanes, interleaved by span.
     #[inline(always)]
-    fn four<S: Simd, const USED: usize>(&self, simd: S, first: usize) -> [S::u32s; 4] {
-        let ab = self
-            .shuffle::<S, USED>(simd, first)
-            .interleave(self.shuffle::<S, USED>(simd, first + 1));
-        let cd = self
-            .shuffle::<S, USED>(simd, first + 2)
-            .interleave(self.shuffle::<S, USED>(simd, first + 3));
-        let low =
-            ab.0.bitcast::<S::u16s>()
-                .interleave(cd.0.bitcast::<S::u16s>());
-        let high =
-            ab.1.bitcast::<S::u16s>()
-                .interleave(cd.1.bitcast::<S::u16s>());
-        [
-            low.0.bitcast(),
-            low.1.bitcast(),
-            high.0.bitcast(),
-            high.1.bitcast(),
-        ]
+    fn shuffle<const ROW: usize, const USED: usize>(
+        &mut self,
+        table: &TableBytes,
+        rows: &[u16; GROUP],
+    ) {
+        for set in 0..8 {
+            let ab = self
+                .lane::<ROW, USED>(table, rows, 4 * set)
+                .interleave(self.lane::<ROW, USED>(table, rows, 4 * set + 1));
+            let cd = self
+                .lane::<ROW, USED>(table, rows, 4 * set + 2)
+                .interleave(self.lane::<ROW, USED>(table, rows, 4 * set + 3));
+            for (half, (ab, cd)) in [(0, (ab.0, cd.0)), (2, (ab.1, cd.1))] {
+                let (low, high) = ab.bitcast::<S::u16s>().interleave(cd.bitcast::<S::u16s>());
+                (self.fours[half][set], self.fours[half + 1][set]) =
+                    (low.bitcast(), high.bitcast());
+            }
+        }
     }
 
     #[inline(always)]
-    fn transpose<S: Simd, const USED: usize>(&self, simd: S, out: &mut [u8]) {
-        // By quarter of the spans, then by set of four lanes.
-        let mut fours = [[S::u32s::splat(simd, 0); 8]; 4];
-        for set in 0..8 {
-            [fours[0][set], fours[1][set], fours[2][set], fours[3][set]] =
-                self.four::<S, USED>(simd, 4 * set);
-        }
-        for (quarter, &sets) in fours.iter().enumerate() {
-            let mut sets = sets;
+    fn transpose(&self, out: &mut [u8]) {
+        for quarter in 0..self.quarters {
             // Three perfect shuffles transpose eight vectors.
+            let mut sets = self.fours[quarter];
             for _ in 0..3 {
                 let before = sets;
                 for k in 0..4 {

@@ -18,7 +18,8 @@ pub struct Constants {
     hairpin: [i8; MAX_LOOP + 1],
     bulge: [i8; MAX_LOOP + 1],
     interior: [i8; MAX_LOOP + 1],
-    asymmetry: i32,
+    /// For each base by which the sides of an interior loop differ.
+    pub asymmetry: i32,
     /// For an AU or GU pair at the end of a helix.
     pub weak_end: i32,
     pub multiloop: i32,
