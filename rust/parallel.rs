@@ -46,9 +46,18 @@ impl<'a> Workers<'a> {
 
     /// Fails once the job should stop. `map` calls this between items; a long item calls it too.
     pub fn check(&self) -> Result<()> {
+        self.check_every(POLL_INTERVAL)
+    }
+
+    /// `check` without its rate limit, for use before a call that may block.
+    pub fn check_now(&self) -> Result<()> {
+        self.check_every(Duration::ZERO)
+    }
+
+    fn check_every(&self, interval: Duration) -> Result<()> {
         if thread::current().id() == self.owner && !self.stopped.load(Relaxed) {
             let mut polled = self.polled.lock().unwrap_or_else(PoisonError::into_inner);
-            if polled.elapsed() >= POLL_INTERVAL {
+            if polled.elapsed() >= interval {
                 self.stopped.store((self.should_stop)(), Relaxed);
                 *polled = Instant::now();
             }
@@ -141,7 +150,14 @@ mod tests {
     #[test]
     fn an_endless_job_stops_when_asked() {
         let workers = Workers::interruptible(2, &|| true);
-        let result = workers.map(0u64.., || (), |(), _| Ok(thread::sleep(POLL_INTERVAL / 10)));
+        let result = workers.map(
+            0u64..,
+            || (),
+            |(), _| {
+                thread::sleep(POLL_INTERVAL / 10);
+                Ok(())
+            },
+        );
         assert!(matches!(result, Err(Error::Interrupted)));
     }
 }
