@@ -59,7 +59,11 @@ def peer_seconds(
 def timed(encoder: e.Encoder, many: list[str], peer: str, each: float, floor: int) -> Iterator[Row]:
     name = type(encoder).__name__ + (f", k = {encoder.k}" if hasattr(encoder, "k") else "")
     for size in SIZES:
-        elapsed = seconds(partial(encoder.transform, many[:size]), budget=0.1)
+        job = partial(encoder.transform, many[:size])
+        elapsed = seconds(job, budget=0.1)
+        if elapsed < 10:
+            # A virtual machine is slow to hand out memory that it has not used before.
+            elapsed = min(elapsed, seconds(job, budget=0))
         yield Row(name, f"{size:,} hairpins", elapsed, peer, each * size, floor)
 
 

@@ -155,7 +155,8 @@ def main(seeds: int, threads: int) -> None:
     cells = pd.DataFrame(row for seed in range(seeds) for row in one_seed(table, seed, threads))
     for name, part in cells.groupby("table", sort=False):
         values = part.groupby(["line", "measure", "column"], sort=False)["%"]
-        summary = values.agg(lambda v: f"{v.mean():.1f}" + (f" ± {v.std():.1f}" * (v.std() > 1e-9)))
+        summary = values.mean().map("{:.1f}".format) + values.std().map(" ± {:.1f}".format)
+        summary = summary.str.removesuffix(" ± 0.0").str.removesuffix(" ± nan")
         print(name, summary.unstack(sort=False).to_string(), sep="\n", end="\n\n")
 
 

@@ -46,7 +46,7 @@ def top_features(trial: Trial, path: StrPath, encoders: int = 3, features: int =
                     axes.hist(values, edges, weights=shares, color=colour, alpha=0.6, label=label)
                 axes.set_xlabel(f"{encoder.names()[column]} (F = {F:.0f})")
             line[0].set_ylabel(f"{type(encoder).__name__}\nshare of class")
-        panels.flat[features - 1].legend()
+        axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=2)
 
 
 def errors_by_sample(trial: Trial, path: StrPath) -> None:
