@@ -25,15 +25,14 @@ def render(hits: Sequence[Hit], title: str, method: str = "", warning: str = "")
         resources.files(__name__).joinpath(f"page.{kind}").read_text(encoding="utf-8")
         for kind in ("html", "css", "js")
     )
-    summary = [f"{method}."] if method else []
-    if known := sum(bool(hit.known) for hit in hits):
-        summary.append(f"With a known mature miRNA: {known:,}.")
+    known = sum(bool(hit.known) for hit in hits)
     noun = "precursor" if len(hits) == 1 else "precursors"
     return Template(template).substitute(
         title=escape(title),
         heading=escape(f"{len(hits):,} candidate miRNA {noun} in {title}"),
-        summary=escape(" ".join(summary)),
-        warning=f'<p class="warning">{escape(warning)}</p>' if warning else "",
+        method=escape(method),
+        known=f'<b class="known">{known:,} with a known mature miRNA.</b>' if known else "",
+        warning=escape(warning),
         scores=score_histogram(hits),
         positions=position_tracks(hits),
         hits=_table(hits),

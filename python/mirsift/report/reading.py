@@ -1,6 +1,5 @@
 """Reads back the GFF3 or TSV of a scan, whole or filtered."""
 
-import csv
 import math
 import re
 from collections.abc import Iterator
@@ -32,8 +31,8 @@ class Scan(NamedTuple):
 def read_scan(path: StrPath) -> Scan:
     lines = numbered_lines(path)
     number, first = next(lines, (0, ""))
-    if set(Hit._fields) <= set(_cells(first)):
-        return Scan(_hits(path, _tsv_rows(path, _cells(first), lines)))
+    if "seqid" in _cells(first.lower()):
+        return Scan(_hits(path, _tsv_rows(first, lines)))
     if not (first.startswith("#") or "\tmirsift\t" in first):
         found = f"begins with {first[:40]!r}" if first else "is empty"
         raise ValueError(f"{path} {found}: expected the GFF3 or the TSV that `mirsift scan` writes")
@@ -45,7 +44,11 @@ def read_scan(path: StrPath) -> Scan:
 
 
 def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line], delimiter="\t"), [])]
+    """A scan quotes nothing, and a name may hold a quote; R and spreadsheets add them."""
+    return [
+        cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+        for cell in map(str.strip, line.split("\t"))
+    ]
 
 
 @contextmanager
@@ -54,16 +57,15 @@ def _locating(path: StrPath, number: int) -> Iterator[None]:
         yield
     except KeyError as missing:
         raise ValueError(f"{path}, line {number}: not a hit of mirsift: no {missing}") from None
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise ValueError(f"{path}, line {number}: {error}") from None
 
 
-def _tsv_rows(path: StrPath, header: list[str], lines: _Lines) -> Iterator[tuple[int, _Fields]]:
+def _tsv_rows(header: str, lines: _Lines) -> Iterator[tuple[int, _Fields]]:
+    names = _cells(header.lower())
     for number, line in lines:
-        with _locating(path, number):
-            cells = _cells(line)
-        if cells != header and any(cells):
-            yield number, {"known": ""} | dict(zip(header, cells, strict=False))
+        if line != header and any(cells := _cells(line)):
+            yield number, {"known": ""} | dict(zip(names, cells, strict=False))
 
 
 def _gff3_rows(path: StrPath, lines: _Lines, comments: list[str]) -> Iterator[tuple[int, _Fields]]:
@@ -114,12 +116,13 @@ def _hit(fields: _Fields) -> Hit:
             values[name] = values[name.replace("end", "start")]
             continue
         try:
-            values[name] = kind(fields[name]) - 1 if name in formats.STARTS else kind(fields[name])
+            value = int(fields[name].removesuffix(".0")) if kind is int else kind(fields[name])
         except ValueError:
             raise ValueError(f"{name} is {fields[name]!r}, which is not a number") from None
+        values[name] = value - 1 if name in formats.STARTS else value
     hit = Hit(**values)
     if not (0 <= hit.score <= 1 and math.isfinite(hit.mfe + hit.false_per_mb + hit.masked)):
-        raise ValueError("a score or an energy is out of range")
+        raise ValueError("the score must be from 0 to 1, and the other numbers finite")
     if hit.strand not in ("+", "-"):
         raise ValueError(f"the strand is {hit.strand!r}, not '+' or '-'")
     if hit.start < 0 or not 0 < hit.end - hit.start == len(hit.sequence) == len(hit.structure):

@@ -6,7 +6,11 @@ from typing import NamedTuple, TypeAlias
 from mirsift.scanning.sources import Record
 from mirsift.scanning.targets import Interval, Targets, overlapping
 
-CHUNK_SIZE = 1 << 18
+CHUNK_SIZE = 1 << 17
+# Larger chunks gain nothing, and a thread finishes its chunk before it heeds Ctrl-C.
+MAX_CHUNK_SIZE = 1 << 20
+# What a piece costs in time and memory beside its letters, counted in letters.
+PIECE_COST = 32
 
 
 class Piece(NamedTuple):
@@ -30,7 +34,7 @@ def cut(records: Iterable[Record], targets: Targets, margin: int, size: int) -> 
     """Chunks of about `size` letters: a part of a chromosome, or many small contigs."""
     lengths: dict[str, int] = {}
     chunk: Chunk = []
-    filled = 0
+    filled, size = 0, min(size, MAX_CHUNK_SIZE)
     for name, place, blocks in records:
         if not name:
             raise ValueError(f"{place}: the sequence has no name, so its hits would have no place")
@@ -45,7 +49,7 @@ def cut(records: Iterable[Record], targets: Targets, margin: int, size: int) -> 
                 continue
             near = [(max(a - offset, 0), min(b - offset, len(letters))) for a, b in near]
             chunk.append(Piece(name, offset, letters, (start - offset, end - offset), near))
-            filled += len(letters)
+            filled += len(letters) + PIECE_COST
             if filled >= size:
                 yield chunk
                 chunk, filled = [], 0

@@ -23,7 +23,7 @@ from mirsift.scanning.hits import Findings
 from mirsift.scanning.search import Search
 from mirsift.scanning.workers import ahead
 
-CHUNKS_PER_TASK = 4
+CHUNKS_PER_TASK = 8
 TASKS_PER_THREAD = 4
 # Waiting tasks are what makes an adaptive cluster grow.
 SPARE_TASKS = 16

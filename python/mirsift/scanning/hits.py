@@ -59,7 +59,3 @@ class Findings(NamedTuple):
     hits: list[Hit]
     bases: int
     masked: int
-
-
-def format_bases(count: int) -> str:
-    return f"{count / 1e6:,.1f} Mb" if count >= 1e6 else f"{count / 1e3:.1f} kb"

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from mirsift._files import is_stream
 from mirsift.scanning.chunks import Chunk, cut
 from mirsift.scanning.formats import FORMATS, Sorter
-from mirsift.scanning.hits import Findings, format_bases
+from mirsift.scanning.hits import Findings
 from mirsift.scanning.journal import Journal
 from mirsift.scanning.search import Search
 from mirsift.scanning.sources import from_fasta
@@ -111,9 +111,10 @@ class Job:
             bases += findings.bases
             masked += findings.masked
         _send(header + sorter.drain() + (form.trailer if index == count else ""), out)
+        size = f"{bases / 1e6:,.1f} Mb" if bases >= 1e6 else f"{bases / 1e3:.1f} kb"
         fate = " and skipped" if self.search.skip_masked else ""
         return (
-            f"{hits:,} candidate{'' if hits == 1 else 's'} in {format_bases(bases)} "
+            f"{hits:,} candidate{'' if hits == 1 else 's'} in {size} "
             f"({masked / max(bases, 1):.1%} soft-masked{fate}); {self.search.method}"
         )
 

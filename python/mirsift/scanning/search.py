@@ -56,6 +56,8 @@ class Search:
         elif min_score is None:
             min_score = _round_up(model.threshold)
         matures = Known(from_fasta([] if known is None else [known]))
+        if known is not None and not matures.matures:
+            raise ValueError(f"{known} holds no mature miRNAs")
         return cls(model, float(min_score), bool(skip_masked), matures)
 
     @property
@@ -71,7 +73,7 @@ class Search:
         """One line for headers and summaries."""
         return (
             f"mirsift {__version__}, model {self.model.name} version {self.model.version}, "
-            f"score at least {self.min_score} ({self.false_per_mb:.3g} false calls per Mb expected)"
+            f"score at least {self.min_score} (expected false calls per Mb: {self.false_per_mb:.3g})"
         )
 
     def describe(self) -> dict[str, object]:

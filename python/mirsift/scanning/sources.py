@@ -93,12 +93,12 @@ class _Decompressed(io.RawIOBase):
 
 
 def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, stripped, of a file that may be compressed."""
+    """The lines that are not blank, of a file that may be compressed."""
     with io.TextIOWrapper(
         io.BufferedReader(_Decompressed(path)), "utf-8", "surrogateescape"
     ) as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise ValueError(f"{path}, line {number}: longer than {MAX_LINE:,} characters")
-            if line := line.strip():
+            if line := line.rstrip():
                 yield number, line

@@ -18,7 +18,7 @@ Interval: TypeAlias = tuple[int, int]
 
 EVERYTHING: Interval = (0, sys.maxsize)
 _RANGE = re.compile(r"(?P<name>.+):(?P<first>\d[\d,]*)(?:-(?P<last>\d[\d,]*)?)?")
-_BED_HEADER = re.compile(r"#|(track|browser)(\s+\D|$)")
+_BED_HEADER = re.compile(r"\s*(#|(track|browser)(\s+[^\s\d]|$))")
 
 
 class Targets:
@@ -71,7 +71,7 @@ class Targets:
             name, (start, _) = found[0]
             if start >= max(lengths[name], 1):
                 raise ValueError(f"region '{text}': '{name}' has only {lengths[name]:,} bases")
-        if self._excluded and self._excluded.keys().isdisjoint(lengths):
+        if self._exclude is not None and self._excluded.keys().isdisjoint(lengths):
             message = f"{self._exclude} names none of the sequences, so nothing was excluded"
             warnings.warn(message, stacklevel=2)
 

@@ -1,0 +1,160 @@
+import gzip
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+
+import mirsift
+from genomes import CLUSTER, CLUSTER_FILE, LOOSE, as_rna, genome
+from mirsift.report.reading import read_scan
+
+ODD_NAMES = [
+    "gi|1|ref|NC_1.2|",
+    "a;b=c,d&e",
+    "100%25",
+    "HLA:01:02",
+    "é染色体",
+    "x>y'\"<b>~",
+    '"q',
+    "1",
+]
+GENOME = genome() | dict.fromkeys(ODD_NAMES, CLUSTER)
+FORMATS = ["gff3", "bed", "tsv", "fasta"]
+
+
+def tool(name, *args):
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+    done = subprocess.run([name, *map(str, args)], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def hits():
+    return list(mirsift.scan(GENOME, min_score=0))
+
+
+@pytest.fixture
+def scanned(cli, fasta, tmp_path):
+    def scan(format, records=GENOME):
+        path = tmp_path / f"hits.{format}"
+        assert cli("scan", fasta(records), "--min-score", 0, "-o", path).code == 0
+        return path
+
+    return scan
+
+
+def cells(path):
+    return [line.split("\t") for line in path.read_text().splitlines() if line[0] != "#"]
+
+
+def cut(seqid, first, last, strand):
+    return as_rna(GENOME[seqid][int(first) - 1 : int(last)], strand)
+
+
+def test_gff3(scanned, hits):
+    rows = cells(scanned("gff3"))
+    precursors, arms = [], []
+    for seqid, _, kind, first, last, score, strand, _, text in rows:
+        fields = {key: unquote(value) for key, value in (p.split("=") for p in text.split(";"))}
+        assert fields["sequence"] == cut(unquote(seqid), first, last, strand)
+        if kind == "miRNA_primary_transcript":
+            precursors.append((fields["ID"], float(score), fields["structure"]))
+        else:
+            assert kind == "miRNA" and fields["Parent"] == fields["Derives_from"]
+            arms.append(fields["Derives_from"])
+    assert precursors == [(hit.id, hit.score, hit.structure) for hit in hits]
+    assert sorted(arms) == sorted(2 * [hit.id for hit in hits])
+    places = [(list(GENOME).index(unquote(row[0])), int(row[3])) for row in rows]
+    assert places == sorted(places)
+
+
+def test_tsv(cli, fasta, hits):
+    rows = cli("scan", fasta(GENOME), "--min-score", 0, "--format", "tsv").rows
+    leading = ["id", "seqid", "start", "end", "strand", "score", "sequence", "structure", "mfe"]
+    assert list(rows[0])[:9] == leading
+    assert [row["id"] for row in rows] == [hit.id for hit in hits]
+    for row in rows:
+        for part in ("", "_5p", "_3p"):
+            place = row["seqid"], row[f"start{part}"], row[f"end{part}"], row["strand"]
+            assert row[f"sequence{part}"] == cut(*place)
+
+
+def test_bed(scanned, hits):
+    rows = cells(scanned("bed"))
+    assert [(id, cut(name, int(a) + 1, b, strand)) for name, a, b, id, _, strand in rows] == [
+        (hit.id, hit.sequence) for hit in hits
+    ]
+    assert all(0 <= int(row[4]) <= 1000 for row in rows)
+
+
+def test_fasta(scanned, hits):
+    lines = scanned("fasta").read_text().splitlines()
+    ids = [line[1:].split()[0] for line in lines[::2]]
+    assert ids == [hit.id for hit in hits]
+    for id, sequence in zip(ids, lines[1::2], strict=True):
+        seqid, span, strand = id.rsplit(":", 2)
+        assert sequence == cut(seqid, *span.split("-"), strand)
+
+
+@pytest.mark.parametrize("command", ["classify", "essential"])
+def test_fasta_feeds_other_commands(cli, tmp_path, command):
+    path = tmp_path / "hits.fa.gz"
+    cli("scan", CLUSTER_FILE, "-o", path)
+    rows = cli(command, path).rows
+    assert [row["id"] for row in rows] == [hit.id for hit in mirsift.scan(CLUSTER_FILE)] != []
+    assert all(row["score"] and not row["note"] for row in rows)
+
+
+@pytest.mark.parametrize("records", [GENOME, {"nothing": "A" * 500}], ids=["hits", "no hits"])
+def test_genometools_accepts_the_gff3(scanned, records):
+    path = scanned("gff3", records | {"#hash": CLUSTER} if len(records) > 1 else records)
+    assert "valid GFF3" in tool("gt", "gff3validator", "-typecheck", "so", path)
+
+
+def test_bedtools_reads_bed_and_gff3(scanned, hits, fasta):
+    bed, gff3 = scanned("bed"), scanned("gff3")
+    reference = fasta({name: dna for name, dna in GENOME.items() if dna})
+    cuts = tool("bedtools", "getfasta", "-s", "-tab", "-fi", reference, "-bed", bed)
+    assert [as_rna(line.split("\t")[1]) for line in cuts.splitlines()] == [h.sequence for h in hits]
+    # merge refuses input that is not sorted.
+    merged = [tool("bedtools", "merge", "-i", path) for path in (bed, gff3)]
+    assert merged[0] == unquote(merged[1]) != ""
+
+
+@pytest.mark.parametrize("format", ["gff3", "tsv"])
+def test_hits_are_read_back(scanned, hits, format):
+    scan = read_scan(scanned(format))
+    assert scan.hits == hits and not scan.cut_short
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("text", ["", ">a\nNNNN\n", ">a\n" + "A" * 500])
+def test_no_hits_is_a_success(cli, tmp_path, format, text):
+    (tmp_path / "in.fa").write_text(text)
+    outcome = cli("scan", tmp_path / "in.fa", "--format", format)
+    assert outcome.code == 0 and "0 candidates" in outcome.err
+    assert len(outcome.out.splitlines()) == {"gff3": 3, "tsv": 1}.get(format, 0)
+
+
+def test_header_and_summary_name_the_model(cli, fasta):
+    outcome = cli("scan", fasta({"a": CLUSTER + CLUSTER.lower() * 3 + "N" * 900}))
+    version = f"model animal version {mirsift.load_model('animal').version}"
+    assert outcome.out.startswith("##gff-version 3\n") and version in outcome.out.splitlines()[1]
+    assert version in outcome.err and "in 5.2 kb (75.0% soft-masked)" in outcome.err
+    assert outcome.err.count("\n") == 1
+
+
+def test_known_names_stay_text(cli, fasta):
+    known = fasta({"miR;5=x%": "AAAGGAACGAUCGUUGUGAUAUG", "too": "AAAGGAACGAUCGUUGUGAUAU"})
+    out = cli("scan", CLUSTER_FILE, "--known", known, "--max-false-per-mb", LOOSE).out
+    assert "Name=miR%3B5%3Dx%25;" in out and ";known=miR%3B5%3Dx%25,too\n" in out
+
+
+def test_names_that_are_not_utf8_are_kept(cli, tmp_path):
+    (tmp_path / "in.fa.gz").write_bytes(gzip.compress(b">caf\xe9\n" + CLUSTER.encode()))
+    for suffix, name in [("bed", b"caf\xe9\t"), ("gff3", b"\ncaf%E9\t")]:
+        assert cli("scan", tmp_path / "in.fa.gz", "-o", tmp_path / f"hits.{suffix}").code == 0
+        assert name in (tmp_path / f"hits.{suffix}").read_bytes()

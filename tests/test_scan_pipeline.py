@@ -1,0 +1,285 @@
+"""The command as pipelines use it: stopped, resumed, split up and spread over machines."""
+
+import gzip
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from genomes import CLUSTER, CLUSTER_FILE, genome, noise
+from mirsift.scanning.journal import Journal
+from mirsift.scanning.search import Search
+
+ROOT = Path(__file__).parent.parent
+MIRSIFT = [sys.executable, "-m", "mirsift"]
+SMALL_CHUNKS = ["--chunk-size", "2000", "--threads", "1"]
+
+
+@contextmanager
+def started(*args, **options):
+    with subprocess.Popen([str(arg) for arg in args], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def chunks_done(output):
+    journal = Path(f"{output}.resume")
+    return journal.read_bytes().count(b"\n") if journal.exists() else 0
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """A compressed genome that takes long enough to be caught in the middle, and its hits."""
+    path = tmp_path_factory.mktemp("large") / "genome.fa.gz"
+    text = "".join(f">c{n}\n{(noise(20_000, n) + CLUSTER) * 25}\n" for n in range(4))
+    path.write_bytes(gzip.compress(text.encode(), 1))
+    expected = subprocess.check_output([*MIRSIFT, "scan", path])
+    assert expected.count(b"primary_transcript") > 200
+    return path, expected
+
+
+@pytest.fixture
+def stopped(cli, fasta, tmp_path, monkeypatch):
+    """The arguments of a scan that was interrupted after three chunks."""
+    args = ["scan", fasta(genome()), *SMALL_CHUNKS, "-o", tmp_path / "hits.gff3"]
+    scan, left = Search.scan, [1, 1, 1]
+
+    def interrupted(search, chunk):
+        if not left:
+            raise KeyboardInterrupt
+        left.pop()
+        return scan(search, chunk)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Search, "scan", interrupted)
+        assert cli(*args).code == 130
+    return args
+
+
+@pytest.mark.parametrize(
+    ("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)]
+)
+def test_a_stopped_scan_leaves_no_output_and_resumes(cli, large, tmp_path, stop, code):
+    (path, expected), output = large, tmp_path / "hits.gff3"
+    args = ["scan", path, "--chunk-size", 20_000, "-o", output]
+    with started(*MIRSIFT, *args, "--threads", 2, stderr=subprocess.PIPE) as process:
+        wait_for(lambda: chunks_done(output) > 3)
+        process.send_signal(stop)
+        assert (process.wait(30), process.stderr.read()) == (code, b"")
+    assert [file.name for file in tmp_path.iterdir()] == ["hits.gff3.resume"]
+    assert "resumed after" in cli(*args, "--resume").err
+    assert output.read_bytes() == expected
+    assert list(tmp_path.iterdir()) == [output]
+
+
+def test_resuming_repeats_only_the_unfinished_chunks(cli, stopped, monkeypatch):
+    journal = Path(f"{stopped[-1]}.resume")
+    journal.write_bytes(journal.read_bytes()[:-5])
+    scanned, scan = [], Search.scan
+    monkeypatch.setattr(Search, "scan", lambda *args: scanned.append(1) or scan(*args))
+    err = cli(*stopped, "--resume").err
+    assert f"resumed after 2 of {len(scanned) + 2} chunks" in err
+    assert stopped[-1].read_text() == cli(*stopped[:-2]).out
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (["--model", "plant"], "the model"),
+        (["--min-score", "0.123"], "the threshold"),
+        (["--region", "one"], "--region"),
+        (["--skip-masked"], "--skip-masked"),
+        (["--format", "bed"], "--format"),
+        (["--shard", "1/2"], "--shard"),
+        (["--chunk-size", "999"], "--chunk-size"),
+        (["--exclude", "one\t1\t9\n"], "--exclude"),
+        (["--known", f">m\n{noise(22)}\n"], "--known"),
+        ([], "the input"),
+    ],
+)
+def test_resuming_refuses_changes(cli, stopped, tmp_path, change, named):
+    if not change:
+        before = stopped[1].stat()
+        stopped[1].write_text(stopped[1].read_text().replace("ATATAT", "ATATAA"))
+        os.utime(stopped[1], ns=(before.st_atime_ns, before.st_mtime_ns))
+    elif "\n" in change[-1]:
+        (tmp_path / "file").write_text(change[-1])
+        change = [change[0], tmp_path / "file"]
+    outcome = cli(*stopped, *change, "--resume")
+    assert outcome.code == 1 and "cannot resume" in outcome.err and named in outcome.err
+    assert chunks_done(stopped[-1]) == 3 and not stopped[-1].exists()
+    assert cli(*stopped, *change).code == 0
+
+
+def test_a_stored_journal_opens(tmp_path):
+    path = Path(shutil.copy(ROOT / "tests" / "stored" / "scan-1.resume", tmp_path))
+    settings = json.loads(path.read_text().splitlines()[0])
+    del settings["journal format"]
+    with Journal(path, settings, resume=True) as journal:
+        hits = [hit for findings in journal.replay() for hit in findings.hits]
+    assert hits and all(len(hit.sequence) == hit.end - hit.start for hit in hits)
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["-", "-o", "hits", "--resume"], "not standard input"),
+        (["-", "--shard", "1/2"], "not standard input"),
+        ([CLUSTER_FILE, "--resume"], "needs an output file"),
+        ([CLUSTER_FILE, "--shard", "0/2"], "I from 1 to N"),
+        ([CLUSTER_FILE, "--min-score", "0.5", "--max-false-per-mb", "1"], "not both"),
+        (["-", "--known", "-"], "only once"),
+    ],
+)
+def test_misuse(cli, args, message):
+    outcome = cli("scan", *args)
+    assert outcome.code == 2 and message in outcome.err
+
+
+def test_a_failed_scan_leaves_the_old_output(cli, fasta, tmp_path):
+    first, second, output = fasta(genome()), fasta({"new": "A", "two": "A"}), tmp_path / "hits"
+    output.write_text("old")
+    outcome = cli("scan", first, second, *SMALL_CHUNKS, "-o", output)
+    assert outcome.code == 1 and f"{second}, line 3: the name 'two' is repeated" in outcome.err
+    assert output.read_text() == "old" and len(list(tmp_path.iterdir())) == 3
+    assert cli("scan", first, "-o", first).code == 2
+
+
+def test_a_closed_pipe_ends_a_scan_that_finds_nothing():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with started(*MIRSIFT, "scan", "-", *SMALL_CHUNKS, bufsize=0, **pipes) as process:
+        process.stdin.write(b">endless\n" + b"N" * 150_000)
+        assert process.stdout.readline() == b"##gff-version 3\n"
+        process.stdout.close()
+        with pytest.raises(BrokenPipeError):
+            for _ in range(1000):
+                process.stdin.write(b"N" * 100_000)
+        assert (process.wait(30), process.stderr.read()) == (0, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("contigs", [False, True], ids=["600 Mb record", "200,000 contigs"])
+def test_memory_is_bounded(contigs):
+    """Mostly N, which is quick to scan; benches/scan_memory.py scans every base."""
+    script = (
+        "import sys, mirsift.cli; mirsift.cli.main(['scan', '-', '-t', '2', '-f', 'bed']);"
+        "print(open('/proc/self/status').read())"
+    )
+    parts = (b">contig%d\n%s\n" % (n, b"N" * 200) for n in range(200_000))
+    if not contigs:
+        parts = [b">long\n", *[b"N" * 10**6] * 600, b"\n"]
+    with started(
+        sys.executable, "-c", script, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        process.stdin.writelines(parts)
+        out, _ = process.communicate(CLUSTER.encode())
+    assert out.startswith(b"contig199999\t" if contigs else b"long\t6000")
+    assert int(re.search(rb"VmHWM:\s*(\d+) kB", out)[1]) < 200_000
+
+
+def test_a_terminal_gets_a_progress_bar(tmp_path):
+    ours, theirs = pty.openpty()
+    args = ["scan", CLUSTER_FILE, "-o", tmp_path / "hits"]
+    with started(*MIRSIFT, *args, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        shown = b""
+        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # noqa: PTH123
+            while data := terminal.read(4096):
+                shown += data
+        assert process.wait() == 0 and b"Scanning" in shown
+
+
+@pytest.mark.parametrize(("format", "count"), [("gff3", 3), ("tsv", 2), ("bed", 16)])
+def test_shards_join_into_the_whole(cli, fasta, format, count):
+    args = ["scan", fasta(genome()), *SMALL_CHUNKS, "--format", format]
+    parts = [cli(*args, "--shard", f"{index + 1}/{count}").out for index in range(count)]
+    assert "".join(parts) == cli(*args).out
+    assert sum("\t" in part for part in parts) > 1
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(large, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    (path, expected), output = large, tmp_path / "out" / "hits.gff3"
+    output.parent.mkdir()
+    with ExitStack() as stack:
+        cluster = distributed.LocalCluster(
+            n_workers=0,
+            host="127.0.0.1",
+            protocol="tcp",
+            scheduler_port=0,
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        )
+        address = stack.enter_context(cluster).scheduler_address
+        worker = [
+            *(sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads", 1),
+            *("--host", "127.0.0.1", "--no-nanny", "--no-dashboard"),
+            *("--dashboard-address", "127.0.0.1:0", "--local-directory", tmp_path),
+        ]
+        victim, _ = (stack.enter_context(started(*worker, "--name", name)) for name in "ab")
+        wait_for(lambda: len(cluster.scheduler.workers) == 2)
+        (state,) = (each for each in cluster.scheduler.workers.values() if each.name == "a")
+        args = ["scan", path, "--chunk-size", 8000, "--scheduler", address, "-o", output]
+        scan = stack.enter_context(started(*MIRSIFT, *args))
+        wait_for(lambda: chunks_done(output) > 8 and state.processing)
+        victim.kill()
+        assert scan.poll() is None
+        assert scan.wait(120) == 0 and len(cluster.scheduler.workers) == 1
+    assert output.read_bytes() == expected
+    assert list(output.parent.iterdir()) == [output]
+
+
+def recipe(start):
+    """The block of the manual that begins with `start`."""
+    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs" / "scanning.md").read_text(), re.S)
+    (block,) = (block for block in blocks if block.startswith(start))
+    return block
+
+
+@pytest.fixture
+def run_recipe(tmp_path):
+    text = f">a\n{noise(140_000) + CLUSTER}\n>b\n{noise(140_000) + CLUSTER}\n>c\n{CLUSTER}\n"
+    (tmp_path / "genome.fa.gz").write_bytes(gzip.compress(text.encode(), 1))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def run(*args, **variables):
+        env = os.environ | {"PATH": path, "XDG_CACHE_HOME": str(tmp_path)} | variables
+        subprocess.run(args, cwd=tmp_path, env=env, check=True)
+
+    return run
+
+
+def test_the_job_array_recipe(cli, run_recipe, tmp_path):
+    script = recipe("#!/bin/bash")
+    first, last = re.search(r"--array=(\d+)-(\d+)", script).groups()
+    for index in range(int(first), int(last) + 1):
+        run_recipe("bash", "-c", script, SLURM_ARRAY_TASK_ID=str(index), SLURM_CPUS_PER_TASK="2")
+    run_recipe("bash", "-c", recipe("cat part"))
+    assert (tmp_path / "hits.gff3").read_text() == cli("scan", tmp_path / "genome.fa.gz").out
+
+
+def test_the_snakemake_recipe(cli, run_recipe, tmp_path):
+    if not shutil.which("snakemake", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}"):
+        pytest.skip("snakemake is not installed")
+    (tmp_path / "Snakefile").write_text(recipe("SHARDS"))
+    run_recipe("snakemake", "--cores", "2", "--quiet", "all")
+    assert (tmp_path / "hits.gff3").read_text() == cli("scan", tmp_path / "genome.fa.gz").out
+    assert "candidate miRNA" in (tmp_path / "hits.html").read_text()
