@@ -1,6 +1,6 @@
 """Scanning
 
-Real sequence on both strands. The peer is ViennaRNA's local folding (`RNA.Lfold`, the routine of
+Real sequence on both strands. The peer is ViennaRNA's local folding (`mfe_window`, the routine of
 RNALfold) at the model's span, timed on a sample and scaled; it proposes hairpins and scores none.
 """
 

@@ -249,7 +249,9 @@ def test_bad_arguments_are_refused(arguments, error, message):
 def test_repeats_cause_no_flood(model):
     units = ["A", "AT", "GC", "GT", "CA", "CAG", "AAT", "GATC", "GGGGCC", "TTAGGG", "N"]
     records = {unit: unit * (4000 // len(unit)) for unit in units}
-    records["palindrome"] = noise(5000) + reverse_complement(noise(5000))
+    for seed, length in enumerate([5000, *[200] * 20]):
+        arm = noise(length, seed)
+        records[f"palindrome{seed}"] = noise(100) + arm + reverse_complement(arm) + noise(100)
     assert len(list(mirsift.scan(records, model))) <= 2
 
 

@@ -10,11 +10,11 @@ from genomes import CLUSTER, CLUSTER_FILE, LOOSE, as_rna, genome
 from mirsift.report.reading import read_scan
 
 ODD_NAMES = [
-    "gi|1|ref|NC_1.2|",
+    "gi|1|N_1.2|",
     "a;b=c,d&e",
     "100%25",
     "HLA:01:02",
-    "é染色体",
+    "é染",
     "x>y'\"<b>~",
     '"q',
     "1",

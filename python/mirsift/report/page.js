@@ -65,7 +65,7 @@ function render() {
   for (const hit of visible) {
     const row = add($("tbody"), "tr");
     for (const text of [hit.id, hit.score.toFixed(4), hit.false_per_mb, hit.mfe.toFixed(1), hit.length, `${Math.round(100 * hit.masked)}%`]) add(row, "td", text);
-    add(row, "td", hit.known, { title: hit.known });
+    add(row, "td", hit.known.split(",", 3).join("\n"), { title: hit.known });
     const details = add(add(row, "td"), "details");
     const [arm5, arm3] = hit.arms.map((arm) => hit.sequence.slice(...arm));
     draw(add(details, "summary"), hit);

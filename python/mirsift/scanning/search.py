@@ -73,7 +73,8 @@ class Search:
         """One line for headers and summaries."""
         return (
             f"mirsift {__version__}, model {self.model.name} version {self.model.version}, "
-            f"score at least {self.min_score} (expected false calls per Mb: {self.false_per_mb:.3g})"
+            f"score at least {self.min_score} "
+            f"(expected false calls per Mb: {self.false_per_mb:.3g})"
         )
 
     def describe(self) -> dict[str, object]:
