@@ -25,7 +25,8 @@ lint: develop
 	cargo clippy --locked --features python --all-targets -- -D warnings
 
 bench: develop .venv/vienna-2.6.4
-	$(BIN)/pip install --quiet iFeatureOmegaCLI==1.0.2 rdkit
+	$(BIN)/pip install --quiet networkx rdkit
+	$(BIN)/pip install --quiet --no-deps iFeatureOmegaCLI==1.0.2
 	MIRSIFT_VIENNA=$(VIRTUAL_ENV)/vienna-2.6.4 $(BIN)/python benches/run.py $(AREAS)
 
 build: $(BIN)/maturin

@@ -129,7 +129,7 @@ def test_every_form_of_index_table_gives_the_same_values(tmp_path):
     expected = e.DACC(indices=["roll", "Tilt (RNA)"]).transform(BATCH[:3])
     dna = [word.replace("U", "T") for word in DINUCLEOTIDES]
     frame = pd.DataFrame(table, index=dna).T.iloc[:, ::-1].rename_axis("index")
-    frame.to_csv(tmp_path / "plain.tsv", sep="\t")
+    frame.reset_index().iloc[:, ::-1].to_csv(tmp_path / "plain.tsv", sep="\t")
     frame.to_csv(tmp_path / "excel.csv", sep=";", decimal=",", encoding="utf-8-sig")
     for source in (table, frame, tmp_path / "plain.tsv", str(tmp_path / "excel.csv")):
         assert_allclose(e.DACC(index_table=source).transform(BATCH[:3]), expected)

@@ -91,15 +91,16 @@ def _values(name: str, values: Any) -> list[float]:
 
 
 def _read(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
-    """A sheet with a row for each index: its name, then values under the dinucleotides."""
+    """A sheet with a row for each index: its name, and values under the dinucleotides."""
     from mirsift._sheets import read_sheet
 
     header, body = read_sheet(path).split_header()
     columns = [column for column, name in enumerate(header) if _word(name) in DINUCLEOTIDES]
     words = [header[column] for column in columns]
-    if sorted(map(_word, words)) != DINUCLEOTIDES or columns[0] == 0:
-        raise ValueError(
-            f"{body.name} needs a header with a column of names, then each of AA to UU once"
-        )
-    rows = zip(body.column(columns[0] - 1), body.numbers(columns, words), strict=True)
+    others = [body.column(column) for column in range(len(header)) if column not in columns]
+    # Row numbers are names only if there are no others.
+    named = sorted(filter(any, others), key=lambda cells: all(map(str.isdecimal, cells)))
+    if sorted(map(_word, words)) != DINUCLEOTIDES or not named:
+        raise ValueError(f"{body.name} needs a column of names, and one for each of AA to UU")
+    rows = zip(named[0], body.numbers(columns, words), strict=True)
     return [(name, dict(zip(words, values, strict=True))) for name, values in rows]

@@ -24,6 +24,8 @@ from mirsift.voting.study import random_folds
 from training.essential import mouse
 
 FOLDS = 10
+#: Nesting takes most of the time, so only the first seeds get it.
+NESTED_SEEDS = 3
 
 #: Sensitivity, specificity and accuracy of each counter's best classifier.
 TABLE_1 = {
@@ -124,9 +126,10 @@ def one_seed(table: pd.DataFrame, seed: int, threads: int) -> Iterator[dict[str,
         grid = EliminationVote(random_state=seed, n_jobs=threads).grid(data["sequence"], y)
         folds = random_folds(y, FOLDS, seed)
         protocols = {column: Protocol(y, folds, grid.out_of_fold(folds))}
-        if column == "measured":
+        if column == "measured" and seed < NESTED_SEEDS:
             folds = grouped_folds(y, data["group"], FOLDS, seed)
             protocols["nested"] = Protocol(y, folds, grid.out_of_fold(folds), grid.inner(folds))
+        if column == "measured":
             best = make_pipeline(Mismatch(2, 1), RandomForest(random_state=seed))
             called = best.fit(data["sequence"], y).predict(
                 other["sequence"].drop(data.index, errors="ignore")

@@ -21,7 +21,7 @@ MAX_LENGTH = 500
 CLADES = ("mammals", "other_tetrapods", "fishes", "invertebrates")
 #: Then the species with the word's seed, and their number of such loci each.
 COUNTS = (*CLADES, "seed_species", "seed_loci")
-#: A precursor has about 50 words. Its 1st to 10th most conserved tend to lie in the guide strand.
+#: A precursor has about 50 words. These are ranks among them, from the most conserved.
 RANKS = (1, 10, 20, 30, 40)
 CONSERVATION = (*COUNTS, "other_arm_species", *(f"vertebrates_word_{rank}" for rank in RANKS))
 #: Each count is two features: itself, and its logarithm.
