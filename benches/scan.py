@@ -11,6 +11,7 @@ from pathlib import Path
 
 import mirsift
 from harness import Measure, Row, command, data, seconds, vienna
+from mirsift.scanning.formats import FORMATS
 
 # The span is the one that the target is stated for, or the model's own.
 GENOMES = {
@@ -70,6 +71,12 @@ def rows() -> Iterator[Row | Measure]:
 
     example = Path(__file__).parent.parent / "examples" / "mir-309-cluster.fa"
     yield Row("`mirsift scan`, start to finish", "8 kb", command("scan", example)[0])
+    with tempfile.TemporaryDirectory() as folder:
+        path, hit = Path(folder) / "hits.gff3", next(mirsift.scan(example))
+        copies = (hit._replace(id=f"hit{number}") for number in range(50_000))
+        lines = (line for copy in copies for _, line in FORMATS["gff3"].lines(copy))
+        path.write_text("".join(lines))
+        yield Row("`mirsift report`", "50,000 hits", command("report", path)[0])
 
 
 def repeats(model: str, genome: str) -> Iterator[Measure]:

@@ -1,9 +1,9 @@
 """Reads back the GFF3 or TSV of a scan, whole or filtered."""
 
 import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -45,10 +45,10 @@ def read_scan(path: StrPath) -> Scan:
 
 def _cells(line: str) -> list[str]:
     """A scan quotes nothing, and a name may hold a quote; R and spreadsheets add them."""
-    return [
-        cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
-        for cell in map(str.strip, line.split("\t"))
-    ]
+    cells = [cell.strip() for cell in line.split("\t")]
+    if '"' not in line:
+        return cells
+    return [c[1:-1].replace('""', '"') if len(c) > 1 and c[0] == c[-1] == '"' else c for c in cells]
 
 
 @contextmanager
@@ -127,7 +127,12 @@ def _hit(fields: _Fields) -> Hit:
         raise ValueError(f"the strand is {hit.strand!r}, not '+' or '-'")
     if hit.start < 0 or not 0 < hit.end - hit.start == len(hit.sequence) == len(hit.structure):
         raise ValueError("the coordinates, sequence and structure differ in length")
-    depths = list(accumulate((symbol == "(") - (symbol == ")") for symbol in hit.structure))
-    if not re.fullmatch(r"[().]+", hit.structure) or depths[-1] or min(depths) < 0:
+    if not _balanced(hit.structure.replace(".", "")):
         raise ValueError("the structure is not balanced dot-bracket notation")
     return hit
+
+
+@lru_cache(maxsize=1024)
+def _balanced(brackets: str) -> bool:
+    depths = list(accumulate((1 if symbol == "(" else -1 for symbol in brackets), initial=0))
+    return not brackets.strip("()") and min(depths) == depths[-1] == 0
