@@ -124,7 +124,8 @@ def _unzip(X: Any) -> tuple[Any, Any]:
     items = chain(first, rest) if rest is X else X
     if not (first and isinstance(first[0], tuple | list) and len(first[0]) == 2):
         return items, None
-    return tuple(zip(*items, strict=True))
+    sequences, structures = zip(*items, strict=True)
+    return sequences, structures
 
 
 class Kmer(_encoding.Kmer, _WordEncoder):

@@ -23,7 +23,7 @@ class Round:
 
 def _weights(y: Flags) -> NDArray[np.int64]:
     """Whole numbers, so that ties are exact."""
-    return np.where(y, (~y).sum(), y.sum())
+    return np.asarray(np.where(y, (~y).sum(), y.sum()))
 
 
 def accuracies(calls: Flags, y: Flags) -> NDArray[np.float64]:
