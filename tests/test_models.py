@@ -153,6 +153,17 @@ def forge(path, document, arrays):
     path.write_bytes(safetensors.numpy.save(arrays, {"mirsift": header}))
 
 
+def too_wide():
+    """A small file that would ask for gigabytes for each sequence."""
+    words = {"kind": "encoders.Encode", "fields": {"name": "kmer", "parameters": {"k": 8}}}
+    steps = [
+        {"kind": "steps.Union", "fields": {"steps": [words] * 4096}},
+        {"kind": "steps.Select", "fields": {"columns": {"array": "first"}, "width": 1 << 28}},
+        {"kind": "classifiers.Logistic", "fields": {"weights": {"array": "one"}, "intercept": 0}},
+    ]
+    return {"kind": "steps.Chain", "fields": {"steps": steps}}
+
+
 def nested(depth):
     step = None
     for _ in range(depth):
@@ -168,13 +179,14 @@ def nested(depth):
         ({"step": {"kind": "steps.dataclass", "fields": {}}}, "no step 'steps.dataclass'"),
         ({"step": {"kind": "steps.Step", "fields": {}}}, "is not a step"),
         ({"step": nested(100)}, "nested too deeply"),
+        ({"step": too_wide()}, "more than 1,048,576 columns"),
         ({"threshold": float("nan")}, "threshold"),
         ({"name": "a\n##gff-version 2"}, "must be text"),
     ],
 )
 def test_a_newer_or_hostile_file_is_refused(change, message, path):
     document, arrays = opened(STORED)
-    forge(path, document | change, arrays)
+    forge(path, document | change, arrays | {"first": np.zeros(1, np.int64), "one": np.ones(1)})
     with pytest.raises(ValueError, match=message):
         load_model(path)
 

@@ -90,6 +90,18 @@ def test_a_full_disk_on_standard_output(fasta):
     assert (done.returncode, done.stderr) == (1, b"mirsift: error: No space left on device\n")
 
 
+def test_a_short_write_to_unbuffered_output_is_noticed(fasta, tmp_path):
+    with (tmp_path / "out").open("wb") as out:
+        done = subprocess.run(
+            [*MIRSIFT, "fold", fasta(["GC" * 40] * 100)],
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+            env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"},
+            stdout=out,
+            stderr=subprocess.PIPE,
+        )
+    assert (done.returncode, done.stderr) == (1, b"mirsift: error: File too large\n")
+
+
 def test_a_disk_that_fills_up_leaves_the_old_output(tmp_path):
     (output := tmp_path / "out.tsv").write_text("earlier")
     args = ["features", "-", "--set", "kmer", "-o", output]

@@ -1,15 +1,18 @@
 """Output files that are either complete or untouched."""
 
 import errno
+import io
 import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 StrPath: TypeAlias = str | os.PathLike[str]
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def is_stream(path: StrPath | None) -> bool:
@@ -24,6 +27,13 @@ def is_stream(path: StrPath | None) -> bool:
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
+def _standard_output() -> AbstractContextManager[BinaryIO]:
+    # Under PYTHONUNBUFFERED it is a raw file, which may take only a part of what is written.
+    if isinstance(sys.stdout.buffer, io.RawIOBase):
+        return open(sys.stdout.fileno(), "wb", closefd=False)
+    return nullcontext(sys.stdout.buffer)
+
+
 @contextmanager
 def atomic_write(path: StrPath | None) -> Iterator[BinaryIO]:
     """Write to a temporary file that replaces `path` only if the block succeeds.
@@ -32,8 +42,9 @@ def atomic_write(path: StrPath | None) -> Iterator[BinaryIO]:
     followed.
     """
     if path is None or os.fspath(path) == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        with _standard_output() as out:
+            yield out
+            out.flush()
         return
     if is_stream(path):
         with Path(path).open("ab") as stream:
@@ -47,14 +58,15 @@ def atomic_write(path: StrPath | None) -> Iterator[BinaryIO]:
     partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         with partial.open("xb") as stream:
-            if target.exists():
+            # The target may be new, or on a file system without modes.
+            with suppress(FileNotFoundError, PermissionError):
                 shutil.copymode(target, partial)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(target)
     except OSError as error:
-        if error.errno and error.filename in (None, str(partial)):
+        if error.filename == str(partial) or (error.errno in _NO_ROOM and not error.filename):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
     finally:

@@ -9,7 +9,7 @@ import numpy as np
 from mirsift._core.output import write_rows
 from mirsift._core.sequence import Batch, Records
 from mirsift._inputs import without
-from mirsift.fasta import batch_records
+from mirsift.fasta import BATCH_RECORDS, batch_records
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Table:
         notes: gives the reason, by index, for each sequence that cannot be computed.
         max_length: longer records get a note without being read into memory.
         extra_columns: the names after `note`.
-        working_width: the numbers that `compute` holds for each record, if more than it gives.
+        max_records: the most to compute at once, if `compute` is slow or needs much memory.
     """
 
     columns: Sequence[str]
@@ -32,12 +32,12 @@ class Table:
     notes: Callable[[Batch], dict[int, str]] = Batch.notes
     max_length: int = 1_000_000
     extra_columns: Sequence[str] = ()
-    working_width: int = 1
+    max_records: int = BATCH_RECORDS
 
     @property
     def batch_records(self) -> int:
         """How many records to compute at once."""
-        return batch_records(max(self.working_width, len(self.columns)))
+        return min(self.max_records, batch_records(len(self.columns)))
 
     def write(self, batches: Iterable[Records], out: BinaryIO, threads: int) -> tuple[int, int]:
         """Write the table. Returns the number of records, and of those with a note."""

@@ -54,8 +54,10 @@ def main(args: Sequence[str] | None = None) -> int:
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     if args is None and threading.current_thread() is threading.main_thread():
-        # A scheduler's kill unwinds like Ctrl-C, which removes partial output.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        # A scheduler's kill or a lost terminal unwinds like Ctrl-C, which removes partial output.
+        for stop in signal.Signals:
+            if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) == signal.SIG_DFL:
+                signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")

@@ -7,7 +7,6 @@ from mirsift._core.sequence import Batch
 from mirsift._tables import Table
 from mirsift.cli.common import write_table
 from mirsift.models import Model, load_model
-from mirsift.models.steps import widest
 
 _CALL_COLUMNS = {"classify": "is_mirna", "essential": "is_essential"}
 
@@ -35,7 +34,7 @@ def write_calls(
         compute,
         model.notes,
         extra_columns=extra,
-        working_width=widest(model.step),
+        max_records=model.batch_records,
     )
     summary = f"model {model.name}, version {model.version}, threshold {model.threshold:.4g}"
     write_table(table, inputs, output, threads, summary=summary, also_read=[name_or_path])

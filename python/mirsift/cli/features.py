@@ -43,7 +43,12 @@ def _micropred(options: dict[str, str], threads: int) -> Table:
         else:
             raise ValueError(f"{key} must be a whole number, not {text!r}")
     step = MicroPred(**fields)
-    return Table(step.features, lambda batch: [step.apply(batch, threads)], max_length=MAX_LENGTH)
+    return Table(
+        step.features,
+        lambda batch: [step.apply(batch, threads)],
+        max_length=MAX_LENGTH,
+        max_records=512 * threads,
+    )
 
 
 def _encoder(name: str, options: dict[str, str], threads: int) -> Table:

@@ -2,7 +2,8 @@
 
 import errno
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from mirsift.models.steps import Floats, Step, check, widest
 from mirsift.models.storage import deserialise, serialise
 
 JOBS = ("classify", "essential", "scan")
+MAX_WIDTH = 1 << 20
 
 _BUILTIN = Path(__file__).parent / "builtin"
 
@@ -47,6 +49,7 @@ class Model:
 
     def __post_init__(self) -> None:
         check(self.step.n_outputs is None, "a model must end in a classifier")
+        check(widest(self.step) <= MAX_WIDTH, f"a step gives more than {MAX_WIDTH:,} columns")
         check(0 <= self.threshold <= 1, f"the threshold {self.threshold} is not from 0 to 1")
         check(self.job in (None, *JOBS), f"the job must be one of {', '.join(JOBS)}")
         for text in (self.name, self.version):
@@ -60,6 +63,11 @@ class Model:
     def classes_(self) -> NDArray[Any]:
         """The labels, in the order of the columns of `predict_proba`."""
         return np.array(self.classes)
+
+    @cached_property
+    def batch_records(self) -> int:
+        """How many rows to score at once."""
+        return batch_records(widest(self.step))
 
     def predict_proba(self, X: Any, n_jobs: int | None = -1) -> Floats:
         """Class probabilities, of shape (n, 2); NaN for a sequence that has a note."""
@@ -93,7 +101,7 @@ class Model:
 
     def save(self, path: StrPath) -> None:
         """Write the model file."""
-        header = {name: value for name, value in vars(self).items() if name != "step"}
+        header = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "step"}
         data = serialise(self.step, header)
         with atomic_write(path) as file:
             file.write(data)
@@ -118,7 +126,7 @@ class Model:
         rows = np.arange(len(X))
         if isinstance(X, Batch):
             rows = np.delete(rows, list(self.step.notes(X)))
-        size = batch_records(widest(self.step))
+        size = self.batch_records
         for start in range(0, len(rows), size):
             some = rows[start : start + size]
             part = X.take(some.tolist()) if isinstance(X, Batch) else X[some]
