@@ -51,15 +51,22 @@ pub struct Source {
     pub name: String,
     text: BufReader<Stream>,
     taken: Arc<Mutex<Taken>>,
+    may_block: bool,
 }
 
 /// Repeats a read that a signal cut short, unless the signal was a request to stop.
 fn patiently<T>(
     workers: &Workers,
+    may_block: bool,
     mut read: impl FnMut() -> io::Result<T>,
 ) -> Result<io::Result<T>> {
     loop {
-        workers.check()?;
+        // A signal that came earlier would not wake a read from an idle pipe.
+        if may_block {
+            workers.check_now()?;
+        } else {
+            workers.check()?;
+        }
         match read() {
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             result => return Ok(result),
@@ -77,19 +84,30 @@ impl Source {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path, workers: &Workers) -> Result<Self> {
         if path.as_os_str() == "-" {
-            return Self::new(Box::new(io::stdin()), "standard input".into(), workers);
+            return Self::start(
+                Box::new(io::stdin()),
+                "standard input".into(),
+                true,
+                workers,
+            );
         }
         let name = path.display().to_string();
         let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
-        Self::new(Box::new(file), name, workers)
+        let may_block = !file.metadata().is_ok_and(|about| about.is_file());
+        Self::start(Box::new(file), name, may_block, workers)
     }
 
+    /// Reads a stream that never waits for data, such as bytes in memory.
     pub fn new(stream: Stream, name: String, workers: &Workers) -> Result<Self> {
+        Self::start(stream, name, false, workers)
+    }
+
+    fn start(stream: Stream, name: String, may_block: bool, workers: &Workers) -> Result<Self> {
         let taken = Arc::<Mutex<Taken>>::default();
         let mut stream = Watched(stream, taken.clone());
         let (mut magic, mut filled) = ([0; MAGIC_BYTES], 0);
         while filled < MAGIC_BYTES {
-            match patiently(workers, || stream.read(&mut magic[filled..]))? {
+            match patiently(workers, may_block, || stream.read(&mut magic[filled..]))? {
                 Ok(0) => break,
                 Ok(count) => filled += count,
                 Err(error) => return Err(unreadable(&name, &error)),
@@ -112,6 +130,7 @@ impl Source {
             name,
             text: BufReader::with_capacity(BUFFER_BYTES, Box::new(text)),
             taken,
+            may_block,
         })
     }
 
@@ -125,7 +144,7 @@ impl Source {
     }
 
     fn refill(&mut self, line: u64, workers: &Workers) -> Result<()> {
-        let result = patiently(workers, || self.text.fill_buf().map(drop))?;
+        let result = patiently(workers, self.may_block, || self.text.fill_buf().map(drop))?;
         result.map_err(|error| {
             if error.raw_os_error().is_some() {
                 return unreadable(&self.name, &error);
