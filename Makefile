@@ -14,7 +14,7 @@ demo: build
 
 test: develop
 	$(BIN)/pytest
-	$(BIN)/python -m mypy.stubtest mirsift._core
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml mirsift._core
 	cargo test --release --locked --lib
 
 lint: develop

@@ -39,7 +39,7 @@ __all__ = [
 ]
 
 
-class Encoder(_encoding.Encoding, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Encoder(_encoding.Encoding, TransformerMixin, BaseEstimator):
     """The base class of the encoders."""
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -52,7 +52,7 @@ def shuffle(
     return kernels.shuffles(as_batch(sequences), count, seed)
 
 
-class HairpinFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc, unused-ignore]
+class HairpinFeatures(TransformerMixin, BaseEstimator):
     """Composition, structure and thermodynamics of hairpins, as microPred defines them.
 
     Nothing is learned, so `transform` works without `fit`. A sequence's row depends on neither

@@ -17,7 +17,7 @@ from mirsift.models.steps import Floats
 from mirsift.models.trees import TreeSum
 
 
-class BinaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class BinaryClassifier(ClassifierMixin, BaseEstimator):
     """What the forest and the vote share: two classes, called at a score above one half."""
 
     def _fit_classes(self, y: Any) -> NDArray[np.bool_]:
