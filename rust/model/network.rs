@@ -73,10 +73,10 @@ impl<const SLOTS: usize, const SYMBOLS: usize> Network<SLOTS, SYMBOLS> {
             for (group, totals) in inputs.chunks(ABREAST).zip(totals.chunks_mut(ABREAST)) {
                 let group: [_; ABREAST] = std::array::from_fn(|k| &group[k.min(group.len() - 1)]);
                 let mut sums = [i16x32::splat(simd, 0); ABREAST];
-                for (slot, rows) in hidden.iter().enumerate() {
-                    for (sum, input) in sums.iter_mut().zip(group) {
-                        let row = &rows[usize::from(input[slot])];
-                        *sum = sum.saturating_add(i16x32::from_slice(simd, &row.0));
+                for slot in 0..SLOTS {
+                    for k in 0..ABREAST {
+                        let row = &hidden[slot][usize::from(group[k][slot])];
+                        sums[k] = sums[k].saturating_add(i16x32::from_slice(simd, &row.0));
                     }
                 }
                 for (total, sum) in totals.iter_mut().zip(sums) {

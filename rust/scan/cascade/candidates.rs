@@ -9,7 +9,7 @@ use crate::sequence::{Base, N};
 use crate::{Error, Result, simd};
 
 /// The longest span that a model may ask for.
-const MAX_SPAN: usize = 600;
+const MAX_SPAN: usize = 400;
 /// A shorter stem-loop cannot hold a duplex and a loop.
 const MIN_SPAN: usize = 46;
 /// A candidate beats every stem-loop whose centre is this near to its own.
@@ -61,12 +61,12 @@ impl Finder {
     pub fn new(span: usize, max_loop: usize, tolls: [i16; 4], min_merit: i16) -> Result<Self> {
         if !(MIN_SPAN..=MAX_SPAN).contains(&span)
             || !(2..=30).contains(&max_loop)
-            || tolls.iter().any(|toll| !(0..=50).contains(toll))
+            || tolls.iter().any(|toll| !(-20..=80).contains(toll))
             || !(-5000..=5000).contains(&min_merit)
         {
             return Err(Error::Invalid(format!(
                 "invalid scanner: the span must be {MIN_SPAN} to {MAX_SPAN}, the loop limit 2 to \
-                 30, the tolls 0 to 50 and the least merit -5000 to 5000"
+                 30, the tolls -20 to 80 and the least merit -5000 to 5000"
             )));
         }
         let [a, c, g, u] = tolls;
