@@ -40,7 +40,6 @@ impl PyFinder {
                     if !readings.cuts.is_empty() {
                         found.push((record, candidate.clone()));
                     }
-                    Ok(())
                 })?;
             }
             Ok(PyCandidates(found))
@@ -108,12 +107,8 @@ impl PyCandidates {
                 readings.read(&found.1);
                 let index = chosen.get(at).and_then(|&index| index.try_into().ok());
                 let index = index.filter(|&index| index < readings.cuts.len());
-                cascade::evidence(
-                    &found.1,
-                    readings,
-                    index.ok_or(missing("reading"))?,
-                    workers,
-                )
+                let index = index.ok_or_else(|| missing("reading"))?;
+Ok(cascade::evidence(&found.1, readings, index))
             })
         })?;
         Ok(Array2::from(rows).into_pyarray(py))

@@ -15,9 +15,9 @@ from training.scanner.recipes import Recipe, Split
 from training.sources import cached
 
 _GENERATED_BLOCKS = {"random": 200, "repeats": 30}
-_HARD_SHARE = 0.015
+_HARD_SHARE = 0.04
 """The hardest share of negative candidates, all of which is kept."""
-_EASY_SHARE = 0.005
+_EASY_SHARE = 0.01
 """The share of easy negative candidates that is kept."""
 _ANTISENSE_WEIGHT = 0.1
 """That of all antisense stem-loops, as a share of the positives' weight."""

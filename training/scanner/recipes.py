@@ -66,8 +66,7 @@ PLANT = Recipe(
     outline=(21, 15, 150),
     negatives={
         "Arabidopsis": 4,
-        "human 20": 1,
-        "human 22": 0.2,
+        "human 22": 0.5,
         "fly": 1,
         "yeast": 0.2,
         "E. coli": 0.5,
@@ -75,7 +74,7 @@ PLANT = Recipe(
         "random": 1,
         "repeats": 0.1,
     },
-    typical={"Arabidopsis": 4, "fly": 1, "human 20": 1},
+    typical={"Arabidopsis": 4, "fly": 1},
 )
 
 RECIPES = {recipe.name: recipe for recipe in (ANIMAL, PLANT)}

@@ -105,7 +105,7 @@ impl Finder {
         bases: &[Base],
         scratch: &mut FinderScratch,
         workers: &Workers,
-        mut visit: impl FnMut(&Candidate) -> Result<()>,
+        mut visit: impl FnMut(&Candidate),
     ) -> Result<()> {
         if bases.len() < MIN_SPAN {
             return Ok(());
@@ -126,7 +126,7 @@ impl Finder {
                 if distinct_words(&tile[i..=i + width], 4) >= MIN_WORDS {
                     scratch.candidate.merit = scratch.costs[centre].saturating_neg();
                     scratch.cut_out(bases, offset, i, i + width);
-                    visit(&scratch.candidate)?;
+                    visit(&scratch.candidate);
                 }
             }
         }

@@ -137,17 +137,16 @@ impl Scanner {
             readings.read(candidate);
             stages.gate.predict(level, &readings.symbols, outputs);
             if !outputs.iter().any(|&output| output > 0.0) {
-                return Ok(());
+                return;
             }
             stages.judge.predict(level, &readings.symbols, outputs);
             let (best, log_odds) = pool(outputs);
-            let evidence = evidence(candidate, readings, best, workers)?;
+            let evidence = evidence(candidate, readings, best);
             let log_odds = stages.judge_weight * log_odds + stages.trees.predict(&evidence);
             let score = calibration::logistic(log_odds);
             if score >= min_score {
                 calls.push(self.draw(candidate, readings.cuts[best], score, bases.len()));
             }
-            Ok(())
         })?;
         calls.sort_by_key(|call| (call.start, call.end));
         Ok(calls)
