@@ -15,7 +15,7 @@ from training.scanner.recipes import Recipe, Split
 from training.sources import cached
 
 _GENERATED_BLOCKS = {"random": 200, "repeats": 30}
-_HARD_SHARE = 0.04
+_HARD_SHARE = 0.03
 """The hardest share of negative candidates, all of which is kept."""
 _EASY_SHARE = 0.01
 """The share of easy negative candidates that is kept."""

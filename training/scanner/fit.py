@@ -16,7 +16,7 @@ from training.scanner.recipes import Recipe, Split
 
 VERSION = "1"
 SCHEDULE = Schedule()
-JUDGES = 1
+JUDGES = 2
 GATE_RATE = 400
 """The false candidates per Mb, over both strands, that pass the gate."""
 JUDGE_WEIGHT = 0.5

@@ -41,7 +41,7 @@ ANIMAL = Recipe(
     name="animal",
     kingdoms=("Metazoa", "Viruses"),
     reported=("fly", "human 20", "KSHV"),
-    stem_loops=StemLoops(span=110, max_loop=8, tolls=(0, 48, 48, 0), min_merit=480),
+    stem_loops=StemLoops(span=110, max_loop=8, tolls=(0, 48, 48, 0), min_merit=850),
     outline=(22, 11, 14),
     negatives={
         "human X": 3,
@@ -50,10 +50,10 @@ ANIMAL = Recipe(
         "fly": 1.5,
         "Arabidopsis": 0.5,
         "yeast": 0.2,
-        "E. coli": 0.6,
+        "E. coli": 1,
         "Plasmodium": 1,
         "random": 1,
-        "repeats": 0.2,
+        "repeats": 0.08,
     },
     typical={"human X": 2, "human 20": 2, "human 22": 0.1, "fly": 1},
 )
@@ -62,7 +62,7 @@ PLANT = Recipe(
     name="plant",
     kingdoms=("Viridiplantae",),
     reported=("Arabidopsis",),
-    stem_loops=StemLoops(span=300, max_loop=8, tolls=(8, 45, 45, 8), min_merit=100),
+    stem_loops=StemLoops(span=300, max_loop=8, tolls=(8, 45, 45, 8), min_merit=350),
     outline=(21, 15, 150),
     negatives={
         "Arabidopsis": 4,
@@ -72,7 +72,7 @@ PLANT = Recipe(
         "E. coli": 0.5,
         "Plasmodium": 1,
         "random": 1,
-        "repeats": 0.1,
+        "repeats": 0.015,
     },
     typical={"Arabidopsis": 4, "fly": 1},
 )

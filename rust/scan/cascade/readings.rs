@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::candidates::{Candidate, MARGIN};
-use crate::features::precursor::{DUPLEX, Kind, LOWER_STEM, OVERHANG, distinct_words};
+use crate::features::precursor::{DUPLEX, Kind, LOWER_STEM, OVERHANG, Stem, distinct_words};
 use crate::sequence::{A, C, G, N, U};
 
 /// Bases read on the 5' side, on the 3' side, and around the start of the 3p arm.
@@ -25,6 +25,8 @@ const MIN_DUPLEX_PAIRS: i16 = 13;
 /// The most by which the two sides of a duplex may differ in length.
 const MAX_SKEW: isize = 7;
 const MAX_UNKNOWN: i16 = 2;
+/// A stem with this many Watson-Crick pairs in a row is an inverted repeat, and has no reading.
+const PALINDROME: usize = 40;
 
 pub type Reading = [u8; SLOTS];
 
@@ -52,6 +54,9 @@ impl Readings {
     pub fn read(&mut self, candidate: &Candidate) {
         self.cuts.clear();
         self.symbols.clear();
+        if is_palindrome(&candidate.stem) {
+            return;
+        }
         self.tally(candidate);
         let Candidate { bases, stem, .. } = candidate;
         for cut in MARGIN - MAX_OVERSHOOT..=stem.terminal_loop().start - MIN_CUT_TO_LOOP {
@@ -103,7 +108,9 @@ impl Readings {
         }
         let mut sum = Tally::default();
         for step in steps {
-            sum = std::array::from_fn(|column| sum[column].wrapping_add(step[column]));
+            for column in 0..sum.len() {
+                sum[column] = sum[column].wrapping_add(step[column]);
+            }
             *step = sum;
         }
     }
@@ -174,6 +181,13 @@ impl Readings {
         }
         reading
     }
+}
+
+fn is_palindrome(stem: &Stem) -> bool {
+    stem.pairs().windows(PALINDROME).any(|run| {
+        let ((i, j), (p, q)) = (run[0], run[PALINDROME - 1]);
+        p - i + j - q == 2 * (PALINDROME - 1) && !stem.kinds()[i..=p].contains(&Kind::Wobble)
+    })
 }
 
 /// By how many bases the 3' side is longer than `range` of the 5' side.
