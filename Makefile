@@ -15,7 +15,7 @@ demo: build
 test: develop
 	$(BIN)/pytest
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml mirsift._core
-	cargo test --release --locked --lib
+	cargo test --locked --lib
 
 lint: develop
 	$(BIN)/ruff check

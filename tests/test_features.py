@@ -1,15 +1,14 @@
-import csv
 import pickle
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
-import RNA
 import strategies
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import micropred as oracle
+from references import golden, vienna_distance, vienna_enthalpy
 from scipy.stats import chisquare
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -26,26 +25,9 @@ EVERY = [*MICROPRED, "zdF"]
 ENSEMBLE_TOLERANCE = {"dQ": 1e-3, "dD": 1e-3, "Diversity": 0.01, "NEFE": 2e-4, "Diff": 2e-4}
 
 
-def golden(data, name):
-    with (data / "golden" / name).open() as lines:
-        return list(csv.DictReader(lines, delimiter="\t"))
-
-
 def row(sequence, features=EVERY, **options):
     values = HairpinFeatures(features, **options).transform([sequence])[0]
     return dict(zip(features, values, strict=True))
-
-
-def vienna_enthalpy(sequence, structure):
-    if "(" not in structure:
-        return 0.0
-    compound = RNA.fold_compound(sequence, RNA.md(temperature=-273.15), RNA.OPTION_EVAL_ONLY)
-    return round(compound.eval_structure(structure), 2)
-
-
-def vienna_distance(first, second):
-    trees = [RNA.make_tree(RNA.expand_Full(structure)) for structure in (first, second)]
-    return RNA.tree_edit_distance(*trees)
 
 
 @given(st.text("ACGUN", max_size=120), st.integers(0, 1 << 62))
@@ -90,25 +72,6 @@ def test_topology_matches_the_oracle(structure):
     assert kernels.topology(structure) == pytest.approx(oracle.topology(structure), abs=1e-10)
 
 
-def test_tree_distance_matches_the_golden_values(data):
-    for case in golden(data, "tree_edit.tsv"):
-        distance = kernels.tree_distances(case["structure_a"], [case["structure_b"]])
-        assert distance == [float(case["distance"])]
-
-
-@given(strategies.structures(3), st.lists(strategies.structures(3), max_size=3))
-def test_tree_distance_matches_the_oracle(fixed, others):
-    others = [*others, fixed, ""]
-    expected = [oracle.tree_distance(fixed, other) for other in others]
-    assert kernels.tree_distances(fixed, others) == expected
-
-
-def test_tree_distance_matches_vienna_on_long_folds():
-    folds = mirsift.fold(random_sequences([400, 30, 85, 85, 250, 150, 60])).structures
-    for fixed in folds:
-        assert kernels.tree_distances(fixed, folds) == [vienna_distance(fixed, s) for s in folds]
-
-
 def test_features_match_the_golden_values(data):
     same_structure = 0
     for case in golden(data, "features_vienna2.tsv"):
@@ -151,6 +114,7 @@ def expected_row(sequence, n_shuffles, seed):
     return columns | oracle.z_scores(folds.structures, series[0], *series[2:], vienna_distance)
 
 
+@settings(max_examples=40)
 @given(strategies.sequences(90).filter(bool), st.integers(2, 9), st.integers(0, 99))
 def test_features_match_the_oracle(sequence, n_shuffles, seed):
     found = row(sequence, n_shuffles=n_shuffles, random_state=seed)

@@ -7,10 +7,7 @@ from hypothesis import strategies as st
 
 from mirsift.groups import grouped_folds, join_labels, similarity_groups
 from mirsift.metrics import gm_score, summarise
-
-
-def random_rna(random, length):
-    return "".join(random.choice(list("ACGU"), length))
+from strategies import random_sequences
 
 
 def mutate(sequence, positions):
@@ -22,8 +19,7 @@ def mutate(sequence, positions):
 
 @pytest.mark.parametrize("length", [60, 64, 65, 128, 130, 400])
 def test_the_limit_is_80_percent_identity(length):
-    random = np.random.default_rng(length)
-    whole = random_rna(random, length + 20)
+    (whole,) = random_sequences([length + 20])
     # Every 18th base is changed, which leaves seeds but no 20-mer, and then a run at the end.
     spread = list(range(17, length, 18))
     order = spread + [i for i in reversed(range(length)) if i not in spread]
@@ -33,8 +29,7 @@ def test_the_limit_is_80_percent_identity(length):
 
 
 def test_gaps_and_a_shared_mature_link_but_repeats_do_not():
-    random = np.random.default_rng(0)
-    a, b, c, d = (random_rna(random, 80) for _ in range(4))
+    a, b, c, d = random_sequences([80] * 4)
     gapped = "".join(a[i : i + 16] for i in range(0, 80, 17))
     sequences = [a, gapped, b + a[5:27], c + "CA" * 20, d + "CA" * 20, "", "ACG", "ACG"]
     assert similarity_groups(sequences).tolist() == [0, 0, 0, 1, 2, 3, 4, 4]
@@ -42,7 +37,7 @@ def test_gaps_and_a_shared_mature_link_but_repeats_do_not():
 
 def test_families_are_found_in_any_order():
     random = np.random.default_rng(1)
-    founders = [random_rna(random, 90) for _ in range(200)]
+    founders = random_sequences([90] * 200)
     sequences = [mutate(s, random.choice(90, 6)) for s in founders for _ in range(3)] + founders
     families = np.r_[np.repeat(np.arange(200), 3), np.arange(200)]
     order = random.permutation(len(sequences))

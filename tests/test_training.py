@@ -10,26 +10,22 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 import mirsift
 from mirsift.features import MILDR_EM, HairpinFeatures
 from mirsift.ldr import MiLDREM, gm_scorer
+from strategies import random_sequences, reverse_complement
 
 QUICK = ("--folds", 3, "--shuffles", 10)
 FEW = ("--features", "dG,zG,dP,%G+C", *QUICK)
 
 
-def random_rna(random, length):
-    return "".join(random.choice(list("ACGU"), length))
-
-
-def hairpin(random, stem):
-    arm = random_rna(random, stem)
-    return arm + random_rna(random, 12) + arm[::-1].translate(str.maketrans("ACGU", "UGCA"))
+def hairpins(stems, seed=0):
+    halves = random_sequences(np.add(stems, 12), seed=seed)
+    return [half + reverse_complement(half[:-12]) for half in halves]
 
 
 @pytest.fixture
 def classes():
-    random = np.random.default_rng(0)
-    stems = random.integers(18, 26, 45)
-    positives = {f"p{i}": hairpin(random, stem) for i, stem in enumerate(stems)}
-    return positives, {f"n{i}": random_rna(random, 2 * stem + 12) for i, stem in enumerate(stems)}
+    stems = np.arange(45) % 8 + 18
+    both = ("p", hairpins(stems)), ("n", random_sequences(2 * stems + 12, seed=1))
+    return [{f"{kind}{i}": bases for i, bases in enumerate(rows)} for kind, rows in both]
 
 
 @pytest.fixture
@@ -57,23 +53,21 @@ def test_train_reports_and_its_model_classifies(run, cli, fasta, classes, tmp_pa
     assert len(tried[tried.stage == "grid"].groupby(["gamma", "mapped"])) == 30
     for name in ("grid", "curves", "projection"):
         assert (tmp_path / f"report/{name}.png").read_bytes().startswith(b"\x89PNG")
-    random = np.random.default_rng(1)
-    new = fasta([hairpin(random, 22), random_rna(random, 56), "ACG"])
+    new = fasta([*hairpins([22], seed=2), *random_sequences([56], seed=3), "ACG"])
     calls = cli("classify", new, "--model", tmp_path / "model").rows
     assert [row["is_mirna"] for row in calls] == ["true", "false", ""]
 
 
 def test_select_keeps_a_store_and_ignores_threads(run, classes, tmp_path):
-    options = (*FEW, "--all-sizes", "--map", "rbf", "--report", tmp_path)
-    first = run("select", *classes, *options, "--threads", 2)
-    model = (tmp_path / "model").read_bytes()
+    options, sequences = (*FEW, "--all-sizes", "--map", "rbf"), list(classes[0].values())
+    first = run("select", *classes, *options, "--report", tmp_path, "--threads", 2)
+    scores = mirsift.load_model(tmp_path / "model").predict_proba(sequences)
+    assert (scores[:, 1] > 0.5).mean() > 0.9
     assert table(tmp_path / "subsets.tsv")["size"].tolist() == [2, 3, 4]
     assert (tmp_path / "subsets.png").exists()
     (tmp_path / "model.search.sqlite").unlink()
-    assert run("select", *classes, *options[:-2], "--threads", 1).out == first.out
-    loaded = mirsift.load_model(tmp_path / "model")
-    assert len(model) == (tmp_path / "model").stat().st_size
-    assert (loaded.predict(classes[0].values()) == 1).mean() > 0.9
+    assert run("select", *classes, *options, "--threads", 1).out == first.out
+    assert np.array_equal(mirsift.load_model(tmp_path / "model").predict_proba(sequences), scores)
 
 
 def test_relatives_share_a_fold(run, classes, tmp_path, monkeypatch):
@@ -90,8 +84,7 @@ def test_relatives_share_a_fold(run, classes, tmp_path, monkeypatch):
 
 
 def test_length_and_unusable_sequences_are_warned_of(run, classes):
-    random = np.random.default_rng(2)
-    done = run("train", classes[0], [random_rna(random, 90) for _ in range(30)] + [""], *FEW)
+    done = run("train", classes[0], random_sequences([90] * 30 + [0], seed=2), *FEW)
     assert "length alone separates the classes (AUC 1.00)" in done.err
     assert "left out 1 of the negative sequences" in done.err
 

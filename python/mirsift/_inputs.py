@@ -25,9 +25,9 @@ def as_batch(sequences: Sequences) -> Batch:
     if isinstance(given, Mapping):
         raise TypeError("expected sequences, not a mapping; pass its .values()")
     # Iterating over a data frame would give its column names.
-    if len(shape := getattr(given, "shape", ())) == 2:
-        if shape[1] != 1:
-            raise ValueError(f"expected one column of sequences, not {shape[1]} columns")
+    if getattr(given, "ndim", 1) == 2:
+        if given.shape[1] != 1:
+            raise ValueError(f"expected one column of sequences, not {given.shape[1]} columns")
         import numpy as np
 
         given = np.asarray(given)[:, 0]

@@ -101,12 +101,13 @@ def is_number(cell: str) -> bool:
 
 def _readings(cell: str) -> dict[str, float]:
     """A cell's value under each decimal mark that fits it."""
-    text, ways = cell.translate(_TIDY), {}
+    text, ways = cell.translate(_TIDY).removesuffix("%"), {}
+    unit = 100 if cell.endswith("%") else 1
     if _NUMBER.fullmatch(text):
         for mark, other in (".,", ",."):
             digits = text.replace(other, "") if _GROUPED[mark].fullmatch(text) else text
             if other not in digits and digits.count(mark) < 2:
-                ways[mark] = float(digits.replace(mark, "."))
+                ways[mark] = float(digits.replace(mark, ".")) / unit
     return {mark: value for mark, value in ways.items() if np.isfinite(value)}
 
 

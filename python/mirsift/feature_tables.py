@@ -16,6 +16,7 @@ from mirsift.models.steps import Floats
 _ID_COLUMNS = ("id", "name", "accession", "")
 _LABEL_COLUMNS = ("label", "class", "is_mirna", "target")
 _NOT_FEATURES = {*_ID_COLUMNS, *_LABEL_COLUMNS, *FAMILY_COLUMNS, "index", "note", "sequence"}
+_NUMERIC = re.compile(r"\W*\d[\W\d]*([eE][+-]?\d+)?")
 _POSITIVE = re.compile(r"\+?1([.,]0*)?|\+|t|true|y|yes|pos|positive|real", re.IGNORECASE)
 _NEGATIVE = re.compile(r"(0|[-\u2212]1)([.,]0*)?|-|f|false|n|no|neg|negative|pseudo", re.IGNORECASE)
 
@@ -120,13 +121,16 @@ class FeatureTable:
 
     def feature_columns(self, label: str) -> list[str]:
         """The names of the columns that hold numbers and have no other meaning."""
-        names = []
+        names: list[str] = []
+        texts: list[str] = []
         for index, title in enumerate(self.header):
             if title.lower() not in _NOT_FEATURES and index != self.find(label):
-                # One that is mostly numbers is a feature with a fault, which `numbers` will name.
+                # One that is mostly digits is a feature, and `numbers` will name any fault in it.
                 cells = list(filter(None, self.body.column(index)))[:200]
-                if sum(map(is_number, cells)) > len(cells) / 2:
-                    names.append(title)
+                numeric = sum(map(bool, map(_NUMERIC.fullmatch, cells))) > len(cells) / 2
+                (names if numeric else texts).append(title)
+        if texts:
+            warnings.warn(f"not numbers, so not features: {', '.join(texts)}", stacklevel=2)
         if not names:
             raise ValueError(f"{self.body.name} has no named columns of numbers")
         return names

@@ -8,7 +8,7 @@ use faer::linalg::solvers::Solve;
 use faer::{Mat, MatRef, Side};
 
 use super::chernoff::Chernoff;
-use super::{Moments, dot, invalid};
+use super::{Moments, dot, invalid, secular};
 use crate::parallel::Workers;
 use crate::{Error, Result};
 
@@ -172,10 +172,8 @@ impl Basis {
         } = &self.chernoff;
         let spread = |(v1, v2): (&f64, &f64)| -(p1 * v1.ln() + p2 * v2.ln()) / (p1 * p2);
         let diagonal: Vec<f64> = v1.iter().zip(v2).map(spread).collect();
-        if d == 1
-            && let Some(vector) = leading_of_update(&diagonal, m)
-        {
-            return Ok(vector);
+        if let Some(vectors) = secular::leading_eigenvectors(&diagonal, m, d) {
+            return Ok(vectors);
         }
         let entry = |i: usize, j: usize| m[i] * m[j] + if i == j { diagonal[i] } else { 0.0 };
         let eigen = Mat::from_fn(m.len(), m.len(), entry).self_adjoint_eigen(Side::Lower);
@@ -195,24 +193,4 @@ fn flatten(matrix: &Mat<f64>) -> Vec<f64> {
         .flat_map(|j| matrix.col_as_slice(j))
         .copied()
         .collect()
-}
-
-/// The leading eigenvector of `diag(diagonal) + m mᵀ`, from the secular equation
-/// f(δ) = Σ m² / (δ + top − diagonal) = 1. As 1 / f is concave, Newton's steps on it rise to the
-/// root. `None` if m has next to nothing along the top of the diagonal.
-fn leading_of_update(diagonal: &[f64], m: &[f64]) -> Option<Vec<f64>> {
-    let top = (0..m.len()).max_by(|&i, &j| diagonal[i].total_cmp(&diagonal[j]))?;
-    let mut delta = Some(m[top] * m[top]).filter(|&delta| delta > 1e-20)?;
-    let mut vector = vec![0.0; m.len()];
-    for _ in 0..100 {
-        for (i, value) in vector.iter_mut().enumerate() {
-            *value = m[i] / (delta + (diagonal[top] - diagonal[i]));
-        }
-        let (f, slope) = (dot(&vector, m), dot(&vector, &vector));
-        if f - 1.0 < 1e-14 {
-            return Some(vector.iter().map(|value| value / slope.sqrt()).collect());
-        }
-        delta += f * (f - 1.0) / slope;
-    }
-    None
 }

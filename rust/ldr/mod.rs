@@ -10,6 +10,7 @@ mod model;
 mod rule;
 mod scatter;
 mod search;
+mod secular;
 mod table;
 mod threshold;
 mod tile;

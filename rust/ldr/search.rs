@@ -18,20 +18,27 @@ pub struct Fold<'a> {
     pub test: &'a [usize],
 }
 
-/// The scaled tiles of a whole table, by class.
+/// The scaled rows of a whole table, by class and then by column, so that a subset of columns is
+/// a few streams for the processor to prefetch.
 #[derive(Default)]
 struct Tiled {
-    width: usize,
     counts: [usize; 2],
-    tiles: [Vec<Column>; 2],
+    columns: [Vec<Vec<Column>>; 2],
 }
 
 impl Tiled {
     fn refill(&mut self, sample: &Streamed) {
-        (self.width, self.counts) = (sample.table.width, sample.counts());
+        self.counts = sample.counts();
+        let mut tile = vec![Column::ZERO; sample.table.width];
+        for columns in &mut self.columns {
+            columns.resize(tile.len(), Vec::new());
+            columns.iter_mut().for_each(Vec::clear);
+        }
         for (class, index, _) in sample.tiles() {
-            let tiles = super::tile::claim(&mut self.tiles[class], (index + 1) * self.width);
-            sample.load(class, index, &mut tiles[index * self.width..]);
+            sample.load(class, index, &mut tile);
+            for (column, part) in self.columns[class].iter_mut().zip(&tile) {
+                column.push(*part);
+            }
         }
     }
 }
@@ -46,7 +53,7 @@ impl Sample for Subset<'_> {
     fn load(&self, class: usize, index: usize, tile: &mut [Column]) {
         let Self(whole, columns) = self;
         for (out, column) in tile.iter_mut().zip(*columns) {
-            *out = whole.tiles[class][index * whole.width + column];
+            *out = whole.columns[class][*column][index];
         }
     }
 }

@@ -6,6 +6,7 @@ pub fn gm_threshold(positives: &mut [f64], negatives: &mut [f64]) -> f64 {
     let mut best = Cut {
         product: 0,
         score: f64::INFINITY,
+        spare: vec![0.0; positives.len().max(negatives.len())],
     };
     // Good classifiers lose about a tenth of the positives, and a good first cut prunes the most.
     let first = positives.len() / 10;
@@ -25,6 +26,8 @@ pub fn gm_threshold(positives: &mut [f64], negatives: &mut [f64]) -> f64 {
 struct Cut {
     product: u64,
     score: f64,
+    /// Room for `partition`.
+    spare: Vec<f64>,
 }
 
 impl Cut {
@@ -43,28 +46,35 @@ impl Cut {
             return;
         }
         let score = *positives.select_nth_unstable_by(rank, f64::total_cmp).1;
-        let (missed, found) = partition(positives, |value| value < score);
-        let (rejected, accepted) = partition(negatives, |value| value < score);
+        let (missed, found) = partition(positives, &mut self.spare, |value| value < score);
+        let (rejected, accepted) = partition(negatives, &mut self.spare, |value| value < score);
         let (found_count, rejected_count) = (above + found.len(), below + rejected.len());
         let product = found_count as u64 * rejected_count as u64;
         if product > self.product || (product == self.product && score < self.score) {
-            *self = Self { product, score };
+            (self.product, self.score) = (product, score);
         }
-        let higher = partition(found, |value| value <= score).1;
+        let higher = partition(found, &mut self.spare, |value| value <= score).1;
         self.search(missed, rejected, missed.len() / 2, (found_count, below));
         self.search(higher, accepted, higher.len() / 4, (above, rejected_count));
     }
 }
 
-/// Lomuto's partition without branches: those that pass the test, and the rest.
-fn partition(values: &mut [f64], test: impl Fn(f64) -> bool) -> (&mut [f64], &mut [f64]) {
+/// Those that pass the test, and the rest. Writing each value to both sides needs no branch and,
+/// unlike swapping, never waits for an earlier store.
+fn partition<'a>(
+    values: &'a mut [f64],
+    spare: &mut [f64],
+    test: impl Fn(f64) -> bool,
+) -> (&'a mut [f64], &'a mut [f64]) {
     let mut passed = 0;
     for i in 0..values.len() {
-        let passes = test(values[i]);
-        values.swap(i, passed);
-        passed += usize::from(passes);
+        let value = values[i];
+        (values[passed], spare[i - passed]) = (value, value);
+        passed += usize::from(test(value));
     }
-    values.split_at_mut(passed)
+    let (passed, rest) = values.split_at_mut(passed);
+    rest.copy_from_slice(&spare[..rest.len()]);
+    (passed, rest)
 }
 
 fn highest_below(values: &[f64], limit: f64) -> f64 {

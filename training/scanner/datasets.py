@@ -94,7 +94,7 @@ def negative_windows(recipe: Recipe, split: Split, held_out: bool) -> pd.DataFra
 def negative_pool(recipe: Recipe, split: Split, true: Pool, odds: float) -> Pool:
     """Mined candidates, and the stem-loops opposite the curated or confident ones of `true`."""
     windows = negative_windows(recipe, split, held_out=False)
-    sure = true.table["tier"].isin(["curated", "confident"]) & ~true.table.duplicated("name")
+    sure = true.table["tier"].isin(positives.SURE) & ~true.table.duplicated("name")
     opposite = pools.antisense(recipe.stem_loops, true.take(sure))
     scale = _ANTISENSE_WEIGHT / odds * windows["weight"].sum() / opposite["weight"].sum()
     opposite = opposite[["sequence", "first", "last"]].assign(

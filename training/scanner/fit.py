@@ -19,12 +19,12 @@ SCHEDULE = Schedule()
 JUDGES = 2
 GATE_RATE = 400
 """The false candidates per Mb, over both strands, that pass the gate."""
-JUDGE_WEIGHT = 0.5
+JUDGE_WEIGHT = 0.65
 TREES = {
     "objective": "binary",
-    "num_iterations": 400,
-    "learning_rate": 0.06,
-    "num_leaves": 24,
+    "num_iterations": 700,
+    "learning_rate": 0.08,
+    "num_leaves": 10,
     "min_data_in_leaf": 60,
     "feature_fraction": 0.3,
     "lambda_l2": 20,

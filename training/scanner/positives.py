@@ -9,6 +9,8 @@ from training.sources import cached
 
 PAD = 80
 """Genomic bases on either side of a planted hairpin."""
+SURE = ("curated", "confident")
+"""The tiers of annotation that are rarely wrong."""
 
 _LOWER_STEM = 9
 """A hairpin with less flank than this on a side has lost part of its lower stem."""
@@ -69,6 +71,7 @@ def planted(table: pd.DataFrame, seed: int, motifs: bool) -> pd.DataFrame:
     around = pd.Series(windows).iloc[_alike(window_gc, _gc(table), rng)].set_axis(table.index)
     places = table[["start", "end"]]
     return table.assign(
+        own_lower_stem=table["flank"] >= _LOWER_STEM,
         sequence=around.str[:PAD] + table["sequence"] + around.str[-PAD:],
         **(places + PAD).where(places >= 0, -1),
     )

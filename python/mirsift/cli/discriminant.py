@@ -19,7 +19,7 @@ _CHOICES = ("mappings", "criteria", "rules", "gammas", "mapped", "components")
 _TABLES = ("scores", "predictions", "classifiers", "subsets")
 
 
-def _list_option(flag: str, name: str, kind: click.ParamType, text: str) -> Callable[..., Any]:
+def _list_option(flag: str, name: str, kind: "click.ParamType[Any]", text: str) -> Callable[..., Any]:
     """An option that takes values separated by commas."""
 
     def split(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[Any]:
@@ -29,7 +29,7 @@ def _list_option(flag: str, name: str, kind: click.ParamType, text: str) -> Call
     return click.option(flag, name, multiple=True, callback=split, metavar="LIST", help=text)
 
 
-def _choice(*names: str) -> click.ParamType:
+def _choice(*names: str) -> click.Choice[str]:
     return click.Choice(names, case_sensitive=False)
 
 

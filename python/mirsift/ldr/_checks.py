@@ -45,13 +45,17 @@ def _is_plain(estimator: Any, X: Any) -> bool:
     return plain and X.flags.c_contiguous and not hasattr(estimator, "feature_names_in_")
 
 
+def _aligned(X: Floats) -> Floats:
+    return X if X.flags.aligned else X.copy()
+
+
 def matrix(estimator: Any, X: Any, *, reset: bool) -> Floats:
     """`X` as the kernels take it. With `reset`, the estimator records its columns."""
     if _is_plain(estimator, X) and (reset or X.shape[1] == estimator.n_features_in_):
         estimator.n_features_in_ = X.shape[1]
     else:
         X = validate_data(estimator, X, reset=reset, **_AS_KERNELS_WANT)
-    return np.require(X, requirements="A")
+    return _aligned(X)
 
 
 def two_classes(estimator: Any, X: Any, y: Any) -> tuple[Floats, NDArray[np.bool_], NDArray[Any]]:
@@ -62,7 +66,7 @@ def two_classes(estimator: Any, X: Any, y: Any) -> tuple[Floats, NDArray[np.bool
         classes = np.array([y.min(), y.max()])
         positive = y == classes[1]
         if (positive != (y == classes[0])).all():
-            return np.require(X, requirements="A"), positive, classes
+            return _aligned(X), positive, classes
     X, y = validate_data(estimator, X, y, **_AS_KERNELS_WANT)
     check_classification_targets(y)
     classes = np.unique(y)
@@ -70,4 +74,4 @@ def two_classes(estimator: Any, X: Any, y: Any) -> tuple[Floats, NDArray[np.bool
         raise ValueError("y holds only one class, and two are needed")
     if len(classes) > 2:
         raise ValueError(f"Only binary classification is supported; y has {len(classes)} classes")
-    return np.require(X, requirements="A"), y == classes[1], classes
+    return _aligned(X), y == classes[1], classes

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -88,14 +87,14 @@ def to_step(estimator: Any) -> Step:
             return found
         from sklearn.utils.validation import check_is_fitted
 
+        from mirsift.models.classifiers import from_sklearn
+
         check_is_fitted(estimator)
         if hasattr(estimator, "best_estimator_"):
             return to_step(estimator.best_estimator_)
         if found := _from_transformer(estimator):
             return found
-        if hasattr(estimator, "classes_") and (
-            found := import_module("mirsift.models.classifiers").from_sklearn(estimator)
-        ):
+        if hasattr(estimator, "classes_") and (found := from_sklearn(estimator)):
             return found
     raise TypeError(f"a model file cannot store {type(estimator).__name__}")
 

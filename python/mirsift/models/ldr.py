@@ -86,7 +86,8 @@ class Discriminant(Step):
 
     def apply(self, X: Floats, threads: int = 1) -> Floats:
         # The logistic function, kept from overflowing.
-        return np.reciprocal(1 + np.exp(-np.maximum(self.decide(X), -700)))
+        scores: Floats = 1 / (1 + np.exp(-np.maximum(self.decide(X), -700)))
+        return scores
 
     def _run(self, X: Floats, decide: bool) -> Floats:
         rows = np.ascontiguousarray(X, dtype=np.float64)

@@ -170,6 +170,7 @@ def _read(name_or_path: StrPath) -> Model:
     step, header = deserialise(path)
     try:
         del header["format"]
-        return Model(step, **header | {"classes": tuple(header["classes"])})
+        header["classes"] = tuple(header["classes"])
+        return Model(step, **header)
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged or not a mirsift model: {error}") from error

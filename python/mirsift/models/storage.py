@@ -58,7 +58,7 @@ def deserialise(path: Path) -> tuple[Step, dict[str, Any]]:
     try:
         check(path.stat().st_size <= MAX_FILE_BYTES, f"it is over {MAX_FILE_BYTES:,} bytes")
         with safetensors.safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call, unused-ignore]
-            text = (file.metadata() or {}).get(_HEADER_KEY)
+            text = (file.metadata() or {}).get(_HEADER_KEY, "")
             check(text, "it has no mirsift header")
             document = json.loads(text)
             if (version := document["format"]) > FORMAT_VERSION:

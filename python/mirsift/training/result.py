@@ -137,7 +137,7 @@ def train(
     decisions, fold_of = np.zeros(len(y)), np.zeros(len(y), dtype=np.int64)
     for done, (training, test) in enumerate(folds):
         tuned = tune_on(training, done)
-        decisions[test] = tuned.classifier.decision_function(X[np.ix_(test, tuned.columns)])
+        decisions[test] = tuned.classifier.decision_function(X[test].take(tuned.columns, axis=1))
         fold_of[test] = done + 1
     scores = {"nested": summarise(y, decisions, decisions > 0), **baselines}
     return Result(examples, tune_on(np.arange(len(y)), len(folds)), decisions, fold_of, scores)

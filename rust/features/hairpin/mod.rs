@@ -5,16 +5,18 @@
 
 mod background;
 mod stem;
+mod words;
 
 use std::ops::Range;
 
 pub use background::{Background, TERMS, terms};
+pub use words::{VOCABULARY, mean_rows};
 
 use super::precursor::{self, Stem};
 use crate::Result;
 use crate::fold::{self, Folded, Structure};
 use crate::parallel::Workers;
-use crate::sequence::{A, Base, G, LETTERS, U};
+use crate::sequence::{Base, LETTERS};
 
 /// Sequences that a thread describes at a time.
 const PART: usize = 128;
@@ -23,7 +25,7 @@ const TURN: usize = 11;
 
 const REGIONS: [&str; 4] = ["whole", "stem", "extended", "precursor"];
 const ENERGIES: [&str; 2] = ["energy_per_base", "energy_excess"];
-const CONTEXT: [&str; 3] = ["outside_bases", "outside_energy_share", "stop_codons"];
+const CONTEXT: [&str; 2] = ["outside_bases", "outside_energy_share"];
 
 /// The names of [`Description::values`], in order.
 pub fn names() -> Vec<String> {
@@ -46,6 +48,7 @@ pub fn names() -> Vec<String> {
 
 pub struct Description {
     pub values: Vec<f32>,
+    pub words: Vec<u16>,
     /// From the outermost pair of the best stem to its partner.
     pub stem: Range<usize>,
     pub precursor: Range<usize>,
@@ -59,15 +62,6 @@ fn energy_within(bases: &[Base], structure: &Structure, region: &Range<usize>) -
     let shifted = inside.map(|(i, j)| (i - region.start, j - region.start));
     let part = Structure::from_pairs(region.len(), shifted);
     fold::evaluate(&bases[region.clone()], &part) as f32 / 100.0
-}
-
-/// Stop codons for each base, in the reading frame that has the fewest.
-fn stop_codons(bases: &[Base]) -> f32 {
-    let mut counts = [0u16; 3];
-    for (at, codon) in bases.windows(3).enumerate() {
-        counts[at % 3] += u16::from(matches!(codon, [U, A, A | G] | [U, G, A]));
-    }
-    f32::from(counts[0].min(counts[1]).min(counts[2])) / bases.len().max(1) as f32
 }
 
 fn describe_one(bases: &[Base], folded: &Folded, background: &Background) -> Description {
@@ -92,13 +86,13 @@ fn describe_one(bases: &[Base], folded: &Folded, background: &Background) -> Des
     values.extend([
         (bases.len() - covered.len()) as f32,
         1.0 - energies[1] / energies[0].min(-1.0),
-        stop_codons(&bases[covered.clone()]),
     ]);
     values.extend(stem::describe(bases, &stem, &folded.structure));
-    values.extend(background::dinucleotides(&bases[covered]));
+    values.extend(background::dinucleotides(&bases[covered.clone()]));
     values.extend(precursor::geometry(bases, &stem, cut));
     Description {
         values,
+        words: words::words(bases, &folded.structure, covered),
         stem: span,
         precursor,
     }

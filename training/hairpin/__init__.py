@@ -1,0 +1,1 @@
+"""The `hairpin` classifier: `python -m training.hairpin fit` or `evaluate`."""
