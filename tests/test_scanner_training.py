@@ -8,7 +8,7 @@ from mirsift._core.trees import Trees
 from training.boosting import tree_arrays
 from training.genomes import GENOMES
 from training.scanner import negatives, pools, scoring
-from training.scanner.fit import calibrate
+from training.scanner.fit import calibrate, centred
 from training.scanner.network import Schedule, averaged, fit_network
 from training.scanner.recipes import ANIMAL
 
@@ -43,10 +43,10 @@ def test_a_threshold_allows_no_more_than_its_rate():
 
 def test_calibration_recovers_a_known_tail():
     log_odds = np.random.default_rng(0).exponential(size=20_000)
-    cascade = calibrate(mirsift.load_model("animal").step, log_odds, np.full(20_000, 0.01), 2.0)
-    assert cascade.scanner.false_per_mb(0.5) == pytest.approx(2)
+    cascade = centred(calibrate(mirsift.load_model("animal").step, log_odds, np.full(20_000, 0.01)))
+    assert cascade.scanner.false_per_mb(0.5) == pytest.approx(1)
     for odds in (0.1, 10, 100):
-        assert cascade.scanner.false_per_mb(odds / (1 + odds)) == pytest.approx(2 / odds, rel=0.35)
+        assert cascade.scanner.false_per_mb(odds / (1 + odds)) == pytest.approx(1 / odds, rel=0.35)
 
 
 def test_exported_trees_predict_as_lightgbm_does():

@@ -12,7 +12,7 @@ use super::run;
 use super::sequence::PyBatch;
 use super::trees::PyTrees;
 use crate::scan::cascade::{
-    self, Calibration, Candidate, Finder, Network, Outline, Readings, Scanner, Stages,
+    self, Calibration, Candidate, Clusters, Finder, Network, Outline, Readings, Scanner, Stages,
 };
 use crate::{Error, simd};
 
@@ -167,13 +167,14 @@ pub struct PyScanner(pub Scanner);
 #[pymethods]
 impl PyScanner {
     /// `networks` are the gate and the judge; `outline` is the arm's length and the least and most
-    /// flank; `curve` is log-odds and the false calls per Mb at each.
+    /// flank; `clusters` is a reach and a gain; `curve` is log-odds and the false calls per Mb at each.
     #[new]
     fn new(
         finder: &PyFinder,
         networks: (PyRef<PyNetwork>, PyRef<PyNetwork>),
         judge_weight: f64,
         trees: &PyTrees,
+        clusters: (usize, f64),
         outline: [usize; 3],
         curve: (Vec<f64>, Vec<f64>),
     ) -> PyResult<Self> {
@@ -183,6 +184,10 @@ impl PyScanner {
             judge: networks.1.0.clone(),
             judge_weight,
             trees: trees.0.clone(),
+            clusters: Clusters {
+                reach: clusters.0,
+                gain: clusters.1,
+            },
         };
         let [arm_length, min_flank, max_flank] = outline;
         let outline = Outline {

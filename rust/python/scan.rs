@@ -63,7 +63,7 @@ fn scan_pieces(
                 span: interval(hit.span),
                 reverse: hit.strand == Strand::Reverse,
                 score: hit.score,
-                false_per_mb: hit.false_per_mb,
+                false_per_mb: scanner.false_per_mb(hit.score),
                 arm_5p: interval(hit.arm_5p),
                 arm_3p: interval(hit.arm_3p),
                 structure: folded.structure.to_string(),

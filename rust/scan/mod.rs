@@ -28,7 +28,6 @@ pub struct Hit {
     pub span: Range<usize>,
     pub strand: Strand,
     pub score: f64,
-    pub false_per_mb: f64,
     pub arm_5p: Range<usize>,
     pub arm_3p: Range<usize>,
 }
@@ -44,7 +43,6 @@ impl Hit {
             span: place(&(call.start..call.end)),
             strand,
             score: call.score,
-            false_per_mb: call.false_per_mb,
             arm_5p: place(&call.arm_5p),
             arm_3p: place(&call.arm_3p),
         }

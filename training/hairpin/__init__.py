@@ -1,1 +1,1 @@
-"""The `hairpin` classifier: `python -m training.hairpin fit` or `evaluate`."""
+"""The `hairpin` classifier: `python -m training.hairpin`."""

@@ -1,6 +1,4 @@
-"""Fit the `hairpin` model, or measure its recipe on held-out families and clades."""
-
-import argparse
+"""Measure the `hairpin` recipe on held-out families and clades, and fit the model that ships."""
 
 from mirsift import save_model
 from training.hairpin import examples as sets
@@ -14,21 +12,15 @@ DATA = (
     "microPred's pseudo hairpins and ncRNAs, Rfam 7, genomic windows and hairpins, and shuffles"
 )
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("job", choices=["fit", "evaluate"])
-job = parser.parse_args().job
 examples = sets.load()
 trainer = Trainer(examples)
-if job == "evaluate":
-    report(examples, trainer)
-else:
-    training = examples[examples["training"]]
-    threshold, held_out = trainer.threshold(training)
-    save_model(
-        trainer.fit(training),
-        ROOT / "python/mirsift/models/builtin/hairpin.safetensors",
-        job="classify",
-        version=VERSION,
-        threshold=threshold,
-        metadata={"training_data": DATA, "correct_on_held_out_families": held_out},
-    )
+held_out = report(examples, trainer)
+training = examples[examples["training"]]
+save_model(
+    trainer.fit(training),
+    ROOT / "python/mirsift/models/builtin/hairpin.safetensors",
+    job="classify",
+    version=VERSION,
+    threshold=trainer.threshold(training),
+    metadata={"training_data": DATA, "percent_correct_on_held_out_families": held_out},
+)

@@ -18,7 +18,7 @@ CLADES = ("Mammalia", "Arthropoda")
 
 def _tested(trainer: Trainer, training: pd.DataFrame, testing: pd.DataFrame) -> pd.DataFrame:
     """`testing` with the scores and calls of the whole recipe."""
-    threshold, _ = trainer.threshold(training)
+    threshold = trainer.threshold(training)
     scores = trainer.scores(trainer.fit(training), testing)
     return testing.assign(score=scores, call=scores >= threshold)
 
@@ -62,7 +62,8 @@ def _held_out_clade(examples: pd.DataFrame, trainer: Trainer, clade: str) -> pd.
     return _tested(trainer, examples[training & ~left_out], examples[~training & (inside | false)])
 
 
-def report(examples: pd.DataFrame, trainer: Trainer) -> None:
+def report(examples: pd.DataFrame, trainer: Trainer) -> dict[str, float]:
+    """Prints the tables, and returns each kind's percentage of right calls over families."""
     fold = np.empty(len(examples), int)
     for number, (_, rows) in enumerate(grouped_folds(examples["label"], examples["group"], FOLDS)):
         fold[rows] = number
@@ -71,7 +72,8 @@ def report(examples: pd.DataFrame, trainer: Trainer) -> None:
         _tested(trainer, examples[training & (fold != k)], examples[~training & (fold == k)])
         for k in range(FOLDS)
     )
-    print("Right calls by length, families held out", _by_band(tested).round(1).to_string(), sep="\n")
+    by_band = _by_band(tested).round(1)
+    print("Right calls by length, families held out", by_band.to_string(), sep="\n")
     micropred = tested[tested["kind"].isin(list(MICROPRED))]
     rows = [
         *_measures("microPred, families held out", micropred),
@@ -84,3 +86,4 @@ def report(examples: pd.DataFrame, trainer: Trainer) -> None:
         micropred = tested[tested["kind"].isin(list(MICROPRED))]
         if micropred["label"].any():
             print((100 * pd.DataFrame(_measures("microPred", micropred))).round(1).to_string())
+    return by_band.loc["% of families", "all"].to_dict()

@@ -89,8 +89,8 @@ def _retrimmed(table: pd.DataFrame, windows: Windows) -> pd.DataFrame:
     own flanks, or with genomic sequence added on each side."""
     rng, count = windows.rng, len(table)
     style = rng.choice(["core", "shorter", "longer"], count, p=[0.2, 0.3, 0.5])
-    scale = np.where(style == "longer", rng.choice([10, 25, 70], count), 0)
-    added = rng.exponential(scale, (2, count)).astype(int).clip(max=150)
+    scale = np.where(style == "longer", rng.choice([8, 18, 35], count), 0)
+    added = rng.exponential(scale, (2, count)).astype(int).clip(max=80)
     kept = np.where(style == "longer", 1, rng.random((2, count)) * (style == "shorter"))
     sequences = []
     rows = zip(table["sequence"], table["core"], *kept, *map(windows.draw, added), strict=True)
@@ -152,7 +152,7 @@ def _for_training(published: pd.DataFrame, rng: np.random.Generator) -> pd.DataF
     )
     genomic = genomic[~np.array(_overlaps_micropred(genomic, published))]
     genomic["group"] = published["group"].max() + 1 + genomic.index
-    return pd.concat([real, false, genomic, _shuffled(real.sample(8000, random_state=rng), seed=1)])
+    return pd.concat([real, false, genomic, _shuffled(real.sample(24_000, random_state=rng), seed=1)])
 
 
 def _for_testing(published: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

@@ -26,16 +26,19 @@ SHARES = {
     "other miRBase": 0.45,
     "microPred miRNA": 0.03,
     "microPred pseudo hairpin": 0.28,
-    "microPred ncRNA": 0.04,
-    "Rfam": 0.3,
-    "genomic hairpin": 0.15,
-    "genomic window": 0.14,
-    "shuffled precursor": 0.09,
+    "microPred ncRNA": 0.02,
+    "Rfam": 0.35,
+    "genomic hairpin": 0.04,
+    "genomic window": 0.06,
+    "shuffled precursor": 0.3,
 }
+#: The weight of a retrimmed copy beside its original, where it is not a half.
+RETRIMMED = {"MirGeneDB trimmed": 1, "MirGeneDB hairpin": 1, "other miRBase": 0.1}
+MAMMALS = 4
 #: Between these lengths both classes get the same weight, so that length alone says nothing.
 LENGTH_BINS = (56, 60, 65, 70, 75, 82, 90, 100, 115, 130, 150, 175, 200, 250, 300, 400)
 #: The share of held-out negatives, by weight, that the threshold rejects.
-SPECIFICITY = 0.95
+SPECIFICITY = 0.93
 ROUNDS = 400
 BOOSTING: dict[str, Any] = {
     "objective": "binary",
@@ -64,10 +67,13 @@ def fit_background(examples: pd.DataFrame) -> Floats:
 
 
 def weights(examples: pd.DataFrame) -> Floats:
-    """Large families and retrimmed copies count for less."""
+    """Large families count for less. So do retrimmed copies of uncurated entries, as a weak hairpin
+    amid stray flanks looks like any genomic window. Mammals, the hardest clade, count for more."""
     label, kind = examples["label"], examples["kind"]
     weight = label.groupby([kind, examples["group"]]).transform("size") ** -0.8
-    weight *= np.where(examples["retrimmed"], 0.5, 1)
+    copies = kind.map(RETRIMMED).fillna(0.5)
+    weight *= np.where(examples["retrimmed"], copies, 1)
+    weight *= np.where(examples["lineage"].str.contains("Mammalia", na=False), MAMMALS, 1)
     weight *= kind.map(SHARES) / weight.groupby(kind).transform("sum")
     bins = np.digitize(examples["length"], LENGTH_BINS)
     real, false = ((weight * side).groupby(bins).transform("sum") for side in (label, ~label))
@@ -97,7 +103,8 @@ class Trainer:
         fitted, held_out = grouped_folds(examples["label"], examples["group"], 5)[0]
         false = examples.assign(weight=weights(examples)).iloc[held_out].query("~label")
         scores = self.scores(self.fit(examples.iloc[fitted]), false)
-        return float(np.quantile(scores, SPECIFICITY, weights=false["weight"], method="inverted_cdf"))
+        weight = false["weight"].to_numpy()
+        return float(np.quantile(scores, SPECIFICITY, weights=weight, method="inverted_cdf"))
 
     def scores(self, step: Hairpin, examples: pd.DataFrame) -> Floats:
         return step.trees.apply(self._rows(examples, step.word_odds), 1)

@@ -19,7 +19,9 @@ _HARD_SHARE = 0.03
 """The hardest share of negative candidates, all of which is kept."""
 _EASY_SHARE = 0.01
 """The share of easy negative candidates that is kept."""
-_ANTISENSE_WEIGHT = 0.1
+_OWN_STEM_WEIGHT = 3
+"""That of a precursor with its own lower stem, beside one with a grafted one."""
+_ANTISENSE_WEIGHT = 0.04
 """That of all antisense stem-loops, as a share of the positives' weight."""
 
 
@@ -42,7 +44,7 @@ def blocks(source: str, part: tuple[float, float]) -> Iterator[Piece]:
 
 def known(recipe: Recipe, split: Split) -> pd.DataFrame:
     """The precursors that a split trains on."""
-    table = positives.annotated(recipe.kingdoms)
+    table = positives.annotated(recipe.kingdoms, recipe.trust)
     if split != "ship":
         table = table[~table["group"].isin(recipe.reported_groups())]
     return table[~is_held_out(table["group"])] if split == "tune" else table
@@ -51,7 +53,9 @@ def known(recipe: Recipe, split: Split) -> pd.DataFrame:
 def positive_pool(recipe: Recipe, table: pd.DataFrame) -> Pool:
     """Each precursor twice, in different surroundings."""
     copies = [positives.planted(table, seed, motifs=seed == 0) for seed in range(2)]
-    return pools.positive_pool(recipe.stem_loops, pd.concat(copies, ignore_index=True))
+    table = pd.concat(copies, ignore_index=True)
+    table["weight"] *= np.where(table["own_lower_stem"], _OWN_STEM_WEIGHT, 1)
+    return pools.positive_pool(recipe.stem_loops, table)
 
 
 @cached
@@ -62,7 +66,7 @@ def _guide(stem_loops: StemLoops, table: pd.DataFrame) -> ReadingNetwork:
     pieces = [piece for name in sources for piece in blocks(name, (0, 0.015))]
     windows = pools.mine(stem_loops, pieces, None, 1.0).assign(weight=1.0)
     false = pools.negative_pool(stem_loops, windows)
-    guide = fit_network(true, false, Schedule(steps=400), 0)
+    guide = fit_network(true, false, Schedule(steps=400, odds=30), 0)
     cutoff = np.quantile(false.assess(guide.kernel())[2], 1 - _HARD_SHARE)
     return replace(guide, bias=float(guide.bias - cutoff))
 
@@ -91,12 +95,13 @@ def negative_windows(recipe: Recipe, split: Split, held_out: bool) -> pd.DataFra
     return pd.concat(tables, ignore_index=True)
 
 
-def negative_pool(recipe: Recipe, split: Split, true: Pool, odds: float) -> Pool:
+def negative_pool(recipe: Recipe, split: Split, true: Pool) -> Pool:
     """Mined candidates, and the stem-loops opposite the curated or confident ones of `true`."""
     windows = negative_windows(recipe, split, held_out=False)
     sure = true.table["tier"].isin(positives.SURE) & ~true.table.duplicated("name")
     opposite = pools.antisense(recipe.stem_loops, true.take(sure))
-    scale = _ANTISENSE_WEIGHT / odds * windows["weight"].sum() / opposite["weight"].sum()
+    scale = _ANTISENSE_WEIGHT / recipe.schedule.odds * windows["weight"].sum()
+    scale /= opposite["weight"].sum()
     opposite = opposite[["sequence", "first", "last"]].assign(
         source="antisense", per_mb=0.0, weight=opposite["weight"] * scale
     )

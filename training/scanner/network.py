@@ -19,6 +19,7 @@ _UNIT = 1024
 """The integer that stands for 1 in the hidden layer."""
 _POSITIVES, _READINGS, _NEGATIVES = 128, 6, 512
 _STEPS_PER_DRAW = 100
+_LIFT = 12
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Schedule:
     decay: float = 0.3
     dropout: float = 0.1
     mutation: float = 0.05
-    odds: float = 30
+    odds: float = 100
     """The total weight of the negatives over that of the positives."""
     placing: float = 0.5
     """The weight of choosing the right reading beside that of calling the precursor."""
@@ -80,8 +81,11 @@ class _Fit:
         self.basis = _basis(schedule.scales)
         self.transposed = self.basis.T.tocsr()
         terms = self.rng.normal(0, 0.05, (self.basis.shape[1], schedule.width))
-        output = np.resize([0.2, -0.2], schedule.width)
-        start = [terms, np.zeros(schedule.width), output, np.array([-5.0])]
+        # Units that vote for a precursor get pushed to zero by the negatives and never recover.
+        # So there is one, lifted clear of zero to act as a linear term, and the rest can only veto.
+        output, lift = np.full(schedule.width, -0.1), np.zeros(schedule.width)
+        output[0], lift[0] = 0.5, _LIFT
+        start = [terms, lift, output, np.array([-4 - output @ lift])]
         self.values = [value.astype(np.float32) for value in start]
         self.means = [np.zeros_like(value) for value in self.values]
         self.squares = [np.zeros_like(value) for value in self.values]
@@ -144,10 +148,10 @@ class _Fit:
     ) -> list[np.ndarray]:
         inputs, (_, _, output, bias) = self.one_hot(symbols), self.values
         before = inputs @ self.hidden()
-        keep = 1 - self.schedule.dropout
+        keep = np.where(np.arange(len(output)), 1 - self.schedule.dropout, 1).astype(np.float32)
         kept = self.rng.random((_POSITIVES + _NEGATIVES, len(output)), np.float32) < keep
         kept = kept.repeat([_READINGS] * _POSITIVES + [1] * _NEGATIVES, axis=0)
-        slope = (kept & (before > 0)) / np.float32(keep)
+        slope = (kept & (before > 0)) / keep
         active = before * slope
         scores = active @ output + bias
         true = np.where(present, scores[: present.size].reshape(present.shape), -1e3)

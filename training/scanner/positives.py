@@ -17,11 +17,10 @@ _LOWER_STEM = 9
 _MOTIFS = 20
 """A hairpin with this much flank on both sides reaches the UG and CNNC motifs."""
 _MOST_PER_GROUP = 40
-_TRUST = {"curated": 1.0, "confident": 0.7, "two arms": 0.35, "one arm": 0.1}
 
 
 @cached
-def annotated(kingdoms: tuple[str, ...]) -> pd.DataFrame:
+def annotated(kingdoms: tuple[str, ...], trust: dict[str, float]) -> pd.DataFrame:
     """Hairpins with the `start` and `end` of their precursor (-1 if unknown) and their `tier`."""
     table = precursors.load()
     table = table[table["kingdom"].isin(kingdoms)]
@@ -34,7 +33,8 @@ def annotated(kingdoms: tuple[str, ...]) -> pd.DataFrame:
     curated = curated.assign(sequence=hosts, start=start, end=end, tier="curated")
 
     rest = mirbase[~mirbase["name"].isin(curated["hairpin"])].copy()
-    arms = precursors.matures().groupby("hairpin").agg({"start": "min", "end": "max"})
+    arms = precursors.matures().eval("longest = end - start").groupby("hairpin")
+    arms = arms.agg({"start": "min", "end": "max", "longest": "max"})
     rest = rest.join(arms, how="inner")
     length = rest["sequence"].str.len()
     both = rest["end"] - rest["start"] >= 46
@@ -42,13 +42,15 @@ def annotated(kingdoms: tuple[str, ...]) -> pd.DataFrame:
     rest["start"] = rest["start"].where(both | early, -1)
     rest["end"] = rest["end"].where(both | ~early, -1)
     widespread = rest.groupby("group")["species"].transform("nunique") >= 3
-    rest["tier"] = np.select(
-        [rest["high_confidence"] | (both & widespread), both | widespread],
-        ["confident", "two arms"],
-        "one arm",
-    )
+    tiers = {
+        "siRNA-like": (rest["kingdom"] == "Viridiplantae") & (rest["longest"] > 22),
+        "confident": rest["high_confidence"] | (both & widespread),
+        "widespread": widespread,
+        "two arms": both,
+    }
+    rest["tier"] = np.select(list(tiers.values()), list(tiers), "one arm")
     table = pd.concat([curated, rest], ignore_index=True)
-    table["trust"] = table["tier"].map(_TRUST)
+    table["trust"] = table["tier"].map(trust)
     table = table.sample(frac=1, random_state=0).sort_values("trust", ascending=False, kind="stable")
     table = table.drop_duplicates("sequence").groupby("group").head(_MOST_PER_GROUP)
     # A family counts for more than a lone hairpin, and for much less than its members.

@@ -40,6 +40,7 @@ class Scanner:
         networks: tuple[Network, Network],
         judge_weight: float,
         trees: Trees,
+        clusters: tuple[int, float],
         outline: Sequence[int],
         curve: tuple[Sequence[float], Sequence[float]],
     ) -> Self: ...

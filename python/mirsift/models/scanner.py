@@ -54,6 +54,7 @@ class Cascade(Step):
         gate: drops those with no reading above 0.
         judge: places the cut and gives log-odds, which count by `judge_weight`.
         trees: their sum completes the log-odds.
+        clusters: how far a precursor vouches for its neighbours, and by what gain in their odds.
         outline: the length of an arm, and the least and most flank that a call includes.
         log_odds: ascending knots of the calibration curve.
         false_per_mb: the expected false calls per Mb at each knot.
@@ -64,6 +65,7 @@ class Cascade(Step):
     judge: ReadingNetwork
     judge_weight: float
     trees: TreeSum
+    clusters: tuple[int, float]
     outline: tuple[int, int, int]
     log_odds: Floats
     false_per_mb: Floats
@@ -82,7 +84,9 @@ class Cascade(Step):
         networks = self.gate.kernel(), self.judge.kernel()
         curve = self.log_odds.tolist(), self.false_per_mb.tolist()
         finder, trees = self.stem_loops.kernel(), self.trees.trees
-        return Scanner(finder, networks, self.judge_weight, trees, self.outline, curve)
+        return Scanner(
+            finder, networks, self.judge_weight, trees, self.clusters, self.outline, curve
+        )
 
     def apply(self, X: Any, threads: int) -> Any:
         raise ValueError("a scanning model finds its own hairpins: pass it to mirsift.scan")

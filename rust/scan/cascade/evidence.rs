@@ -1,6 +1,6 @@
 //! What the trees see of a candidate at its most likely cut.
 //!
-//! Refolding with multiloops and the partition function were tried here, and added no recall.
+//! It comes from the band's own stem-loop: refolding with multiloops adds time and no recall.
 
 use super::candidates::Candidate;
 use super::readings::{Readings, SLOTS, TOTALS};

@@ -4,10 +4,12 @@
 //! 2. Each is read from every plausible cut ([`Readings`]); a small network, the *gate*, drops
 //!    those with no promising one.
 //! 3. A wider network, the *judge*, places the cut. Its log-odds and those of boosted trees over
-//!    the [`evidence`] at that cut add up to the score.
+//!    the [`evidence`] at that cut add up to the hairpin's own score.
+//! 4. A likely precursor raises the scores of its neighbours ([`Clusters`]).
 
 mod calibration;
 mod candidates;
+mod clusters;
 mod evidence;
 mod readings;
 
@@ -15,6 +17,7 @@ use std::ops::Range;
 
 pub use calibration::Calibration;
 pub use candidates::{Candidate, Finder, FinderScratch, MARGIN};
+pub use clusters::Clusters;
 pub use evidence::{WIDTH, evidence};
 pub use readings::{RUNS, Readings, SLOTS, SYMBOLS};
 
@@ -34,7 +37,6 @@ pub struct Call {
     pub start: usize,
     pub end: usize,
     pub score: f64,
-    pub false_per_mb: f64,
     pub arm_5p: Range<usize>,
     pub arm_3p: Range<usize>,
 }
@@ -58,6 +60,7 @@ pub struct Stages {
     /// The weight of the judge's log-odds beside the trees' sum.
     pub judge_weight: f64,
     pub trees: Trees,
+    pub clusters: Clusters,
 }
 
 #[derive(Clone, Debug)]
@@ -78,10 +81,12 @@ impl Scanner {
     pub fn new(stages: Stages, outline: Outline, calibration: Calibration) -> Result<Self> {
         if stages.trees.n_features() != WIDTH
             || !(0.0..=1.0).contains(&stages.judge_weight)
+            || stages.clusters.reach > Clusters::MAX_REACH
+            || !(0.0..=1e4).contains(&stages.clusters.gain)
             || !(MIN_ARM..=DUPLEX).contains(&outline.arm_length)
             || outline.min_flank > outline.max_flank.min(MARGIN / 2)
         {
-            let message = "invalid scanner: its trees, weight or outline do not fit";
+            let message = "invalid scanner: its trees, weight, clusters or outline do not fit";
             return Err(Error::Invalid(message.into()));
         }
         Ok(Self {
@@ -93,7 +98,7 @@ impl Scanner {
 
     /// A call depends on no base farther than this from its start.
     pub fn context(&self) -> usize {
-        self.stages.finder.context()
+        self.stages.finder.context() + self.stages.clusters.reach
     }
 
     /// No call is longer than this.
@@ -143,16 +148,21 @@ impl Scanner {
             let (best, log_odds) = pool(outputs);
             let evidence = evidence(candidate, readings, best);
             let log_odds = stages.judge_weight * log_odds + stages.trees.predict(&evidence);
-            let score = calibration::logistic(log_odds);
-            if score >= min_score {
-                calls.push(self.draw(candidate, readings.cuts[best], score, bases.len()));
-            }
+            let call = self.draw(candidate, readings.cuts[best], log_odds, bases.len());
+            calls.push((call, log_odds));
         })?;
-        calls.sort_by_key(|call| (call.start, call.end));
-        Ok(calls)
+        calls.sort_by_key(|(call, _)| (call.start, call.end));
+
+        let own = |(call, _): &(Call, f64)| (call.start..call.end, call.score);
+        let support = (stages.clusters).support(bases, &Vec::from_iter(calls.iter().map(own)));
+        let supported = calls.into_iter().zip(support).map(|((call, own), gained)| Call {
+            score: calibration::logistic(own + gained),
+            ..call
+        });
+        Ok(supported.filter(|call| call.score >= min_score).collect())
     }
 
-    fn draw(&self, candidate: &Candidate, cut: usize, score: f64, length: usize) -> Call {
+    fn draw(&self, candidate: &Candidate, cut: usize, log_odds: f64, length: usize) -> Call {
         let Outline {
             arm_length,
             min_flank,
@@ -168,8 +178,7 @@ impl Scanner {
         Call {
             start: place(first),
             end: place(end.max(stem.across(first) + 1)),
-            score,
-            false_per_mb: self.false_per_mb(score),
+            score: calibration::logistic(log_odds),
             arm_5p: place(cut)..place(dicer_5p),
             arm_3p: place(dicer_3p)..place(end),
         }
