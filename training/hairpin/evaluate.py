@@ -75,10 +75,7 @@ def report(examples: pd.DataFrame, trainer: Trainer) -> dict[str, float]:
     by_band = _by_band(tested).round(1)
     print("Right calls by length, families held out", by_band.to_string(), sep="\n")
     micropred = tested[tested["kind"].isin(list(MICROPRED))]
-    rows = [
-        *_measures("microPred, families held out", micropred),
-        *_measures("microPred, folds 3 to 5", micropred[micropred["fold"] >= 2]),
-    ]
+    rows = _measures("microPred, families held out", micropred)
     print((100 * pd.DataFrame(rows)).round(1).to_string(), flush=True)
     for clade in CLADES:
         tested = _held_out_clade(examples, trainer, clade)

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from Bio.Seq import reverse_complement_rna
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from numpy.typing import NDArray
 
@@ -110,6 +111,11 @@ def _fragments(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     return table.assign(sequence=[text[at : at + n] for text, at, n in parts], retrimmed=True)
 
 
+def _antisense(table: pd.DataFrame) -> pd.DataFrame:
+    """The opposite strands, which are as structured and double the variety of folds."""
+    return table.assign(sequence=table["sequence"].map(reverse_complement_rna), retrimmed=True)
+
+
 def _genomic_hairpins(lengths: NDArray[np.int64], windows: Windows) -> pd.DataFrame:
     stems = _best_stems(windows.draw(lengths)).rename(columns={"stem": "sequence"})
     return stems[stems.pop("pairs") >= HAIRPIN_PAIRS].assign(kind="genomic hairpin")
@@ -136,6 +142,7 @@ def _for_training(published: pd.DataFrame, rng: np.random.Generator) -> pd.DataF
     real = entries[entries["kind"].isin(POSITIVE)]
     real = pd.concat([real, _retrimmed(real.dropna(subset="core"), windows)])
     false = entries[~entries["kind"].isin(POSITIVE)]
+    false = pd.concat([false, _antisense(false[false["kind"] == "Rfam"])])
     cores = _best_stems(false["sequence"].tolist())["core"].to_numpy()
     fragments = _fragments(false[false["sequence"].str.len() > 120], rng)
     false = pd.concat([false, _retrimmed(false.assign(core=cores), windows), fragments])

@@ -38,7 +38,7 @@ MAMMALS = 4
 #: Between these lengths both classes get the same weight, so that length alone says nothing.
 LENGTH_BINS = (56, 60, 65, 70, 75, 82, 90, 100, 115, 130, 150, 175, 200, 250, 300, 400)
 #: The share of held-out negatives, by weight, that the threshold rejects.
-SPECIFICITY = 0.93
+SPECIFICITY = 0.96
 ROUNDS = 400
 BOOSTING: dict[str, Any] = {
     "objective": "binary",

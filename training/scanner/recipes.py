@@ -47,7 +47,7 @@ ANIMAL = Recipe(
     name="animal",
     kingdoms=("Metazoa", "Viruses"),
     reported=("fly", "human 20", "KSHV"),
-    stem_loops=StemLoops(span=110, max_loop=8, tolls=(0, 48, 48, 0), min_merit=850),
+    stem_loops=StemLoops(span=110, max_loop=8, tolls=(0, 48, 48, 0), min_merit=650),
     outline=(22, 11, 14),
     # About a third of animal miRNAs have another nearby (Altuvia et al. 2005). A higher gain costs
     # the lone ones more than it gives those.
