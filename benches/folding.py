@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from harness import Row, data, seconds, vienna
-
 import mirsift
+from harness import Row, data, seconds, vienna
 from mirsift._core import instruction_sets
 
 PEER_MFE = """
@@ -64,7 +63,9 @@ def _batch_times_on(instruction_set: str) -> list[float]:
 def _single(sequence: str, floor: float, aim: float) -> Row:
     ours = seconds(lambda: mirsift.fold([sequence], n_jobs=1))
     size = f"{len(sequence):,} nt"
-    return Row("One sequence, with structure", size, ours, *vienna(PEER_FOLD, [sequence]), floor, aim)
+    return Row(
+        "One sequence, with structure", size, ours, *vienna(PEER_FOLD, [sequence]), floor, aim
+    )
 
 
 def rows() -> Iterator[Row]:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import mirsift
 from folding import PEER_FOLD, PEER_STEP, hairpins, peer_time, sample
 from harness import Row, command, seconds, vienna
-
-import mirsift
 from mirsift.features import MILDR_EM, HairpinFeatures, shuffle
 
 SHUFFLES = 100

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from Bio.Seq import reverse_complement_rna
 from scipy.stats import binomtest
-
-from mirsift._core.sequence import Batch
-from mirsift.models import Model, load_model
 from training import precursors
 from training.genomes import GENOMES
 from training.scanner import datasets, scoring
 from training.scanner.fit import fit
 from training.scanner.recipes import RECIPES, Recipe
+
+from mirsift._core.sequence import Batch
+from mirsift.models import Model, load_model
 
 RATE = 10
 SEVERAL_SPECIES = 3

@@ -20,5 +20,3 @@ def vienna_enthalpy(sequence, structure):
 def vienna_distance(first, second):
     trees = [RNA.make_tree(RNA.expand_Full(structure)) for structure in (first, second)]
     return RNA.tree_edit_distance(*trees)
-
-

@@ -4,21 +4,21 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import micropred as oracle
-from references import golden, vienna_distance, vienna_enthalpy
 from scipy.stats import chisquare
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from strategies import random_sequences, reverse_complement
 
 import mirsift
+import strategies
 from mirsift._core import features as kernels
 from mirsift.features import MICROPRED, MICROPRED_21, MILDR_EM, HairpinFeatures, shuffle
+from oracle import micropred as oracle
+from references import golden, vienna_distance, vienna_enthalpy
+from strategies import random_sequences, reverse_complement
 
 MIR_21 = "UGUCGGGUAGCUUAUCAGACUGAUGUUGACUGUUGAAUCUCAUGGCAACACCAGUCGAUGGGCUGUCUGACA"
 EVERY = [*MICROPRED, "zdF"]

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 import RNA
-import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle.folding import enumerate_folds
-from strategies import random_sequences, reverse_complement
 
 import mirsift
+import strategies
+from oracle.folding import enumerate_folds
+from strategies import random_sequences, reverse_complement
 
 ENERGY_TOLERANCE, PROBABILITY_TOLERANCE = 0.01, 0.002
 
@@ -17,7 +17,9 @@ ENERGY_TOLERANCE, PROBABILITY_TOLERANCE = 0.01, 0.002
 def assert_minima_match_vienna(sequences):
     folds = mirsift.fold(sequences)
     np.testing.assert_array_equal(mirsift.mfe(sequences), folds.energies)
-    for sequence, structure, energy in zip(sequences, folds.structures, folds.energies, strict=True):
+    for sequence, structure, energy in zip(
+        sequences, folds.structures, folds.energies, strict=True
+    ):
         assert len(structure) == len(sequence)
         compound = RNA.fold_compound(sequence or "N")
         assert energy == round(compound.mfe()[1], 2), sequence
@@ -26,7 +28,9 @@ def assert_minima_match_vienna(sequences):
 
 def assert_ensembles_match_vienna(sequences):
     found = mirsift.ensemble(sequences, probabilities=True)
-    for index, (sequence, minimum) in enumerate(zip(sequences, mirsift.mfe(sequences), strict=True)):
+    for index, (sequence, minimum) in enumerate(
+        zip(sequences, mirsift.mfe(sequences), strict=True)
+    ):
         compound = RNA.fold_compound(sequence)
         compound.exp_params_rescale(float(minimum))
         assert found.energies[index] == pytest.approx(compound.pf()[1], abs=ENERGY_TOLERANCE)
@@ -47,7 +51,9 @@ def test_short_sequences_match_enumeration(sequences):
         assert folds.structures[index] in expected.optimal
         # The partition function smooths dangles that are near 0, and a structure's energy does not.
         assert ensembles.energies[index] == pytest.approx(expected.efe, abs=0.03)
-        np.testing.assert_allclose(ensembles.probabilities[index], expected.probabilities, atol=0.015)
+        np.testing.assert_allclose(
+            ensembles.probabilities[index], expected.probabilities, atol=0.015
+        )
 
 
 def test_a_multiloop_matches_enumeration():
@@ -118,7 +124,7 @@ def test_results_depend_on_neither_batch_nor_threads(lengths):
 
 def test_the_length_limit():
     for function in (mirsift.mfe, mirsift.fold, mirsift.ensemble):
-        with pytest.raises(ValueError, match="5,?000"):
+        with pytest.raises(ValueError, match=r"5,?000"):
             function(["ACGU", "A" * 5001])
 
 

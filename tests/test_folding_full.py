@@ -13,10 +13,14 @@ import RNA
 
 import mirsift
 
-pytestmark = pytest.mark.skipif(not os.environ.get("MIRSIFT_FULL"), reason="MIRSIFT_FULL is not set")
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("MIRSIFT_FULL"), reason="MIRSIFT_FULL is not set"
+)
 
 
-@pytest.mark.parametrize("files", ["micropred/*.fa", "mirbase/*.fa.gz"], ids=["micropred", "mirbase"])
+@pytest.mark.parametrize(
+    "files", ["micropred/*.fa", "mirbase/*.fa.gz"], ids=["micropred", "mirbase"]
+)
 def test_every_minimum_matches_vienna(data, cache, files):
     sequences = mirsift.read_fasta(sorted(data.glob(files))).sequences
     key = "vienna/" + hashlib.sha256(repr([RNA.__version__, sequences]).encode()).hexdigest()

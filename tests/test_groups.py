@@ -73,9 +73,7 @@ def test_metrics_by_hand():
     y, scores = [1, 1, 0, 0, 0, 0], np.array([0.9, 0.4, 0.6, 0.3, 0.2, 0.1])
     expected = {"se": 1 / 2, "sp": 3 / 4, "gm": (3 / 8) ** 0.5, "accuracy": 4 / 6}
     found = summarise(y, scores, scores > 0.5)
-    assert found == pytest.approx(
-        expected | {"auc": 7 / 8, "ap": 5 / 6}
-    )
+    assert found == pytest.approx(expected | {"auc": 7 / 8, "ap": 5 / 6})
     with pytest.raises(ValueError, match="not among the true labels"):
         gm_score(y, scores)
     with pytest.raises(ValueError, match="two classes"):

@@ -54,7 +54,9 @@ def test_fda_with_equal_priors_is_scikit_learns_lda():
 @pytest.mark.parametrize(("mapping", "step"), [("rbf", RBFMap()), ("polynomial", PolynomialMap())])
 def test_mildrem_is_the_pipeline_of_its_parts(mapping, step):
     x, y = sample()
-    parts = make_pipeline(MinMaxScaler(), step, LDRClassifier("hda", "quadratic", 2, ridge=0.01)).fit(x, y)
+    parts = make_pipeline(
+        MinMaxScaler(), step, LDRClassifier("hda", "quadratic", 2, ridge=0.01)
+    ).fit(x, y)
     found = MiLDREM(mapping).fit(x, y).decision_function(x)
     assert_allclose(found, parts.decision_function(x), rtol=1e-6, atol=1e-6)
 

@@ -2,15 +2,15 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-
-import mirsift
-from mirsift._core.trees import Trees
 from training.boosting import tree_arrays
 from training.genomes import GENOMES
 from training.scanner import negatives, pools, scoring
 from training.scanner.fit import calibrate, centred
 from training.scanner.network import Schedule, averaged, fit_network
 from training.scanner.recipes import ANIMAL
+
+import mirsift
+from mirsift._core.trees import Trees
 
 
 def table(*rows):

@@ -1,12 +1,12 @@
-import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import mirsift
+import strategies
+from mirsift._core import features as kernels
 from oracle import micropred as oracle
 from references import golden, vienna_distance
 from strategies import random_sequences
-
-import mirsift
-from mirsift._core import features as kernels
 
 
 def test_tree_distance_matches_the_golden_values(data):
@@ -27,5 +27,3 @@ def test_tree_distance_matches_vienna_on_long_folds():
     folds = mirsift.fold(random_sequences([400, 30, 85, 85, 250, 150, 60])).structures
     for fixed in folds:
         assert kernels.tree_distances(fixed, folds) == [vienna_distance(fixed, s) for s in folds]
-
-

@@ -93,7 +93,9 @@ class FeatureTable:
     def without_noted_rows(self) -> Self:
         """The table less, with a warning, the rows that `notes` lists."""
         if notes := self.notes():
-            warnings.warn(f"left out {len(notes)} rows that have a note in place of values", stacklevel=2)
+            warnings.warn(
+                f"left out {len(notes)} rows that have a note in place of values", stacklevel=2
+            )
         return self.without(notes)
 
     def label_column(self) -> str:

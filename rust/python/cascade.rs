@@ -108,7 +108,7 @@ impl PyCandidates {
                 let index = chosen.get(at).and_then(|&index| index.try_into().ok());
                 let index = index.filter(|&index| index < readings.cuts.len());
                 let index = index.ok_or_else(|| missing("reading"))?;
-Ok(cascade::evidence(&found.1, readings, index))
+                Ok(cascade::evidence(&found.1, readings, index))
             })
         })?;
         Ok(Array2::from(rows).into_pyarray(py))

@@ -2,8 +2,8 @@
 
 mod alphabet;
 mod batch;
-pub mod shuffle;
 pub mod fasta;
+pub mod shuffle;
 pub mod similarity;
 mod source;
 

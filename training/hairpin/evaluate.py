@@ -79,7 +79,9 @@ def report(examples: pd.DataFrame, trainer: Trainer) -> dict[str, float]:
     print((100 * pd.DataFrame(rows)).round(1).to_string(), flush=True)
     for clade in CLADES:
         tested = _held_out_clade(examples, trainer, clade)
-        print(f"\n{clade} held out", _by_band(tested)["all"].unstack(0).round(1).to_string(), sep="\n")
+        print(
+            f"\n{clade} held out", _by_band(tested)["all"].unstack(0).round(1).to_string(), sep="\n"
+        )
         micropred = tested[tested["kind"].isin(list(MICROPRED))]
         if micropred["label"].any():
             print((100 * pd.DataFrame(_measures("microPred", micropred))).round(1).to_string())

@@ -148,7 +148,11 @@ def _for_training(published: pd.DataFrame, rng: np.random.Generator) -> pd.DataF
     false = pd.concat([false, _retrimmed(false.assign(core=cores), windows), fragments])
 
     lengths = real["sequence"].str.len().clip(upper=LONGEST).to_numpy()
-    drawn = [*rng.choice(lengths, 14_000), *rng.integers(150, 450, 4000), *rng.integers(450, LONGEST, 300)]
+    drawn = [
+        *rng.choice(lengths, 14_000),
+        *rng.integers(150, 450, 4000),
+        *rng.integers(450, LONGEST, 300),
+    ]
     hairpins = _genomic_hairpins(rng.choice(lengths, 24_000) + 60, windows)
     genomic = pd.concat(
         [
@@ -159,7 +163,9 @@ def _for_training(published: pd.DataFrame, rng: np.random.Generator) -> pd.DataF
     )
     genomic = genomic[~np.array(_overlaps_micropred(genomic, published))]
     genomic["group"] = published["group"].max() + 1 + genomic.index
-    return pd.concat([real, false, genomic, _shuffled(real.sample(24_000, random_state=rng), seed=1)])
+    return pd.concat(
+        [real, false, genomic, _shuffled(real.sample(24_000, random_state=rng), seed=1)]
+    )
 
 
 def _for_testing(published: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
@@ -177,7 +183,9 @@ def _for_testing(published: pd.DataFrame, rng: np.random.Generator) -> pd.DataFr
     hosts = real[real["kind"] == "MirGeneDB hairpin"].head(3000)
     flanked = [
         hosts.assign(
-            sequence=windows.draw([size] * len(hosts)) + hosts["sequence"] + windows.draw([size] * len(hosts)),
+            sequence=windows.draw([size] * len(hosts))
+            + hosts["sequence"]
+            + windows.draw([size] * len(hosts)),
             kind=f"MirGeneDB hairpin, {size} nt added on each side",
         )
         for size in (20, 50)
@@ -190,8 +198,13 @@ def load() -> pd.DataFrame:
     """Every example. Those for `training` are capped by group and trimmed in several ways; those
     for testing are the entries as published, and negatives from other parts of the genomes."""
     published, rng = _published(), np.random.default_rng(0)
-    parts = [_for_training(published, rng).assign(training=True), _for_testing(published, rng).assign(training=False)]
+    parts = [
+        _for_training(published, rng).assign(training=True),
+        _for_testing(published, rng).assign(training=False),
+    ]
     table = pd.concat(parts, ignore_index=True).drop(columns="core")
     table = table[table["sequence"].str.len() >= 30].reset_index(drop=True)
     table["retrimmed"] = table["retrimmed"].notna()
-    return table.assign(label=table["kind"].str.startswith(POSITIVE), length=table["sequence"].str.len())
+    return table.assign(
+        label=table["kind"].str.startswith(POSITIVE), length=table["sequence"].str.len()
+    )

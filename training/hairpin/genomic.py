@@ -32,7 +32,10 @@ class Windows:
 
     def draw(self, lengths: Iterable[int]) -> list[str]:
         """A window of each length, from either strand, without ambiguous bases."""
-        lengths, shares = list(lengths), np.array([(SHARES | GENERATED)[name] for name in self.texts])
+        lengths, shares = (
+            list(lengths),
+            np.array([(SHARES | GENERATED)[name] for name in self.texts]),
+        )
         names = self.rng.choice(list(self.texts), len(lengths), p=shares / shares.sum())
         return [self._one(self.texts[name], n) for name, n in zip(names, lengths, strict=True)]
 

@@ -95,7 +95,10 @@ def calibrate(cascade: Cascade, log_odds: np.ndarray, per_mb: np.ndarray) -> Cas
     ranks = np.geomspace(len(order), _TAIL_CALLS, 12).astype(int) - 1
     knots, rates = log_odds[order][ranks], np.cumsum(per_mb[order])[ranks]
     slope = np.polyfit(knots[-6:], np.log(rates[-6:]), 1)[0]
-    knots, rates = np.append(knots, knots[-1] + 20), np.append(rates, rates[-1] * np.exp(20 * slope))
+    knots, rates = (
+        np.append(knots, knots[-1] + 20),
+        np.append(rates, rates[-1] * np.exp(20 * slope)),
+    )
     return replace(cascade, log_odds=knots, false_per_mb=rates)
 
 

@@ -64,7 +64,9 @@ def _basis(scales: tuple[float, ...]) -> sparse.csr_array:
 def quantise(hidden: np.ndarray, output: np.ndarray, bias: float) -> ReadingNetwork:
     step = np.abs(output).max() / 32_000
     hidden = np.rint(_UNIT * hidden).astype(np.int16).reshape(SLOTS, SYMBOLS, -1)
-    return ReadingNetwork(hidden, np.rint(output / step).astype(np.int16), float(step / _UNIT), bias)
+    return ReadingNetwork(
+        hidden, np.rint(output / step).astype(np.int16), float(step / _UNIT), bias
+    )
 
 
 def averaged(networks: list[ReadingNetwork]) -> ReadingNetwork:

@@ -51,7 +51,9 @@ def annotated(kingdoms: tuple[str, ...], trust: dict[str, float]) -> pd.DataFram
     rest["tier"] = np.select(list(tiers.values()), list(tiers), "one arm")
     table = pd.concat([curated, rest], ignore_index=True)
     table["trust"] = table["tier"].map(trust)
-    table = table.sample(frac=1, random_state=0).sort_values("trust", ascending=False, kind="stable")
+    table = table.sample(frac=1, random_state=0).sort_values(
+        "trust", ascending=False, kind="stable"
+    )
     table = table.drop_duplicates("sequence").groupby("group").head(_MOST_PER_GROUP)
     # A family counts for more than a lone hairpin, and for much less than its members.
     table["weight"] = table["trust"] / table.groupby("group")["trust"].transform("size") ** 0.65
@@ -101,7 +103,9 @@ def _grafted(
         # Both sides keep one depth of their own stem, so the donor's bases still face each other.
         own_5p = int(row.depth) if row.depth >= _LOWER_STEM else 0
         own_3p = max(own_5p - 2, 0)
-        before = donor.sequence[: donor.start - own_5p] + row.sequence[row.start - own_5p : row.start]
+        before = (
+            donor.sequence[: donor.start - own_5p] + row.sequence[row.start - own_5p : row.start]
+        )
         text = before + row.sequence[row.start : row.end + own_3p]
         text += donor.sequence[donor.end + own_3p :]
         rows.append((text, len(before), len(before) + row.end - row.start))
@@ -119,7 +123,7 @@ def _alike(offered: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) ->
 
 @cached
 def _windows() -> tuple[list[str], np.ndarray]:
-    """Windows from the training parts of the genomes, and the G+C share of what a hairpin replaces."""
+    """Windows from the genomes' training parts, and the G+C share of what a hairpin replaces."""
     width, windows = 2 * PAD + 80, []
     for name in ("human 22", "human 20", "fly", "Arabidopsis"):
         genome = GENOMES[name]

@@ -19,7 +19,9 @@ _CHOICES = ("mappings", "criteria", "rules", "gammas", "mapped", "components")
 _TABLES = ("scores", "predictions", "classifiers", "subsets")
 
 
-def _list_option(flag: str, name: str, kind: "click.ParamType[Any]", text: str) -> Callable[..., Any]:
+def _list_option(
+    flag: str, name: str, kind: "click.ParamType[Any]", text: str
+) -> Callable[..., Any]:
     """An option that takes values separated by commas."""
 
     def split(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[Any]:

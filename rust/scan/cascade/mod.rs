@@ -155,10 +155,13 @@ impl Scanner {
 
         let own = |(call, _): &(Call, f64)| (call.start..call.end, call.score);
         let support = (stages.clusters).support(bases, &Vec::from_iter(calls.iter().map(own)));
-        let supported = calls.into_iter().zip(support).map(|((call, own), gained)| Call {
-            score: calibration::logistic(own + gained),
-            ..call
-        });
+        let supported = calls
+            .into_iter()
+            .zip(support)
+            .map(|((call, own), gained)| Call {
+                score: calibration::logistic(own + gained),
+                ..call
+            });
         Ok(supported.filter(|call| call.score >= min_score).collect())
     }
 
