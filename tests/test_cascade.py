@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -123,6 +124,19 @@ def test_random_sequence_of_any_composition_gives_few_calls(name, gc):
     assert len(list(mirsift.scan([("x", text)], name))) <= 1
 
 
+def test_neighbours_raise_scores_and_never_lower_them():
+    model = mirsift.load_model("animal")
+    alone = replace(model, step=replace(model.step, clusters=(0, 0.0)))
+    cluster = Path(__file__).parent.parent / "examples" / "mir-309-cluster.fa"
+    together, apart = (
+        {hit.id: hit.score for hit in mirsift.scan(cluster, each, min_score=0.01)}
+        for each in (model, alone)
+    )
+    gains = np.array([together[name] - score for name, score in apart.items() if name in together])
+    assert gains.min() >= 0
+    assert (gains > 0.05).sum() >= 5
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -135,6 +149,9 @@ def test_random_sequence_of_any_composition_gives_few_calls(name, gc):
         lambda step: {"trees": replace(step.trees, n_features=10_000)},
         lambda step: {"outline": (22, 500, 500)},
         lambda step: {"outline": (100, 11, 14)},
+        lambda step: {"clusters": (10**6, 20.0)},
+        lambda step: {"clusters": (1000, -1.0)},
+        lambda step: {"clusters": (1000, float("nan"))},
         lambda step: {"false_per_mb": step.false_per_mb[::-1]},
         lambda step: {"false_per_mb": -step.false_per_mb},
     ],

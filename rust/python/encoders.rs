@@ -116,7 +116,9 @@ impl Kernel {
     }
 }
 
-/// Word counts as values, their columns, the number of values in each row, and notes.
+/// Values, their columns, the number of values in each row, and notes.
+type Sparse<'py> = (Vector<'py, f64>, Vector<'py, i64>, Vector<'py, i64>, Notes);
+
 #[pyfunction]
 fn sparse_words<'py>(
     py: Python<'py>,
@@ -125,7 +127,7 @@ fn sparse_words<'py>(
     m: i64,
     normalize: bool,
     threads: usize,
-) -> PyResult<(Vector<'py, f64>, Vector<'py, i64>, Vector<'py, i64>, Notes)> {
+) -> PyResult<Sparse<'py>> {
     let sparse = run(py, threads, |workers| {
         Words::new(k, m, normalize)?.sparse(&batch.0.slices(), workers)
     })?;

@@ -3,6 +3,8 @@ from numpy.typing import NDArray
 
 from mirsift._core.sequence import Batch
 
+__all__ = ["names", "shuffles", "table", "topology", "tree_distances"]
+
 def names() -> list[str]: ...
 def table(
     batch: Batch, features: list[str], n_shuffles: int, seed: int, threads: int

@@ -3,6 +3,8 @@ from numpy.typing import NDArray
 
 from mirsift._core.sequence import Batch
 
+__all__ = ["BACKGROUND_TERMS", "VOCABULARY", "background_terms", "describe", "mean_rows", "names"]
+
 BACKGROUND_TERMS: int
 VOCABULARY: int
 

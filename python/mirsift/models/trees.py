@@ -47,7 +47,7 @@ class TreeSum(Step):
     def n_inputs(self) -> int:
         return self.n_features
 
-    def apply(self, X: Floats, threads: int) -> Floats:
+    def apply(self, X: Floats | NDArray[np.float32], threads: int) -> Floats:
         total = self.trees.predict(np.ascontiguousarray(X, dtype=np.float32), threads)
         # Rounding keeps a tie at one half from depending on the order of the sum.
         return logistic(total) if self.link == "logistic" else total.round(12).clip(0, 1)

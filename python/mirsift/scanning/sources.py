@@ -53,7 +53,8 @@ def from_fasta(
 
 def from_pairs(pairs: Iterable[Any]) -> Iterator[Record]:
     """Records from (name, sequence) pairs, a mapping of them, or Biopython records."""
-    for index, item in enumerate(pairs.items() if isinstance(pairs, Mapping) else pairs):
+    items: Iterable[Any] = pairs.items() if isinstance(pairs, Mapping) else pairs
+    for index, item in enumerate(items):
         pair = (item.id, item.seq) if hasattr(item, "seq") and hasattr(item, "id") else item
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], str)):
             raise TypeError(

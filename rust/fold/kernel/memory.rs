@@ -104,7 +104,7 @@ impl DerefMut for Lease {
 
 /// `slice::fill`, compiled for the caller's instruction set.
 #[inline(always)]
-#[expect(clippy::manual_slice_fill)]
+#[allow(clippy::manual_slice_fill)]
 pub fn fill_with<T: Copy>(values: &mut [T], value: T) {
     for slot in values {
         *slot = value;

@@ -328,8 +328,7 @@ pub fn look_up<S: Simd>(
                 &*INWARD
             };
             let mut loaded = None;
-            for index in 0..TERMS.len() {
-                let table = &tables[index];
+            for table in tables {
                 let (term, [of_i, of_j]) = (table.term, table.contexts);
                 if matches!(
                     (pass, term),
