@@ -3,12 +3,12 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::kernel::Shape;
-use super::kernel::inside::{self, Job, Keep};
+use super::kernel::inside::{self, Keep};
 use super::kernel::memory::Memory;
 use super::kernel::ring::{Energy16, Energy32, Ring};
 use super::trace::Tracer;
 use super::turner2004::MAX_LOOP;
-use super::{MAX_LENGTH, Structure, plan};
+use super::{Structure, plan};
 use crate::parallel::Workers;
 use crate::sequence::Base;
 use crate::{Result, simd};
@@ -97,12 +97,7 @@ fn run<S: Simd, R: Ring<S, T: Into<i32>>, const ACROSS: bool>(
     workers: &Workers,
 ) -> Result<Vec<Option<Folded>>> {
     memory.strands.load(group, Shape::<S, R, ACROSS>::K);
-    let job = Job {
-        keep,
-        spans: MAX_LENGTH,
-        max_loop: MAX_LOOP,
-    };
-    let grid = inside::fill::<S, R, ACROSS, true>(ring, memory, job, workers)?;
+    let grid = inside::fill::<S, R, ACROSS>(ring, memory, keep, workers)?;
     Ok(read_out::<R::T>(memory, grid, group, keep, R::ZERO.into()))
 }
 

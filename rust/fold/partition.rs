@@ -4,12 +4,11 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::energy::MIN_SPAN;
 use super::kernel::Shape;
-use super::kernel::inside::{self, Grid, Job, Keep};
+use super::kernel::inside::{self, Grid, Keep};
 use super::kernel::memory::Memory;
 use super::kernel::outside::{self, Column};
 use super::kernel::ring::{Energy32, Logarithm, Scaled, Weights};
-use super::turner2004::MAX_LOOP;
-use super::{MAX_LENGTH, minimum, plan};
+use super::{minimum, plan};
 use crate::parallel::Workers;
 use crate::sequence::Base;
 use crate::{Result, simd};
@@ -136,12 +135,7 @@ impl Group<'_> {
         } else {
             Keep::Nothing
         };
-        let job = Job {
-            keep,
-            spans: MAX_LENGTH,
-            max_loop: MAX_LOOP,
-        };
-        let grid = inside::fill::<S, R, ACROSS, true>(ring, memory, job, self.workers)?;
+        let grid = inside::fill::<S, R, ACROSS>(ring, memory, keep, self.workers)?;
         let columns = match outward {
             true => outside::fill::<S, R, ACROSS>(ring, memory, grid, self.workers)?,
             false => Vec::new(),

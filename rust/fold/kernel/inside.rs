@@ -16,17 +16,19 @@ use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
 
-use super::loops::{Loops, SPARE};
+use super::look_up;
+use super::loops::SPARE;
 use super::memory::{Memory, fill_with, pitch, prefetch};
 use super::ring::Ring;
 use super::splits::{BLOCK, Walk, sum_products};
 use super::strands::SPECIAL_SPANS;
-use super::terms::{self, Pass, Term};
+use super::strips::Strips;
+use super::terms::Term;
 use super::{MOST_VECTORS, Shape};
 use crate::Result;
 use crate::fold::MAX_LENGTH;
 use crate::fold::energy::{EDGE, MIN_SPAN};
-use crate::fold::turner2004::{FREE, FREE_ENERGY};
+use crate::fold::turner2004::{FREE, FREE_ENERGY, MAX_LOOP};
 use crate::parallel::Workers;
 
 const SEVERAL: usize = SPARE;
@@ -34,7 +36,7 @@ const SEVERAL: usize = SPARE;
 /// The longest sequence that is folded without a look for Ctrl-C.
 pub const QUICK_LENGTH: usize = 500;
 
-static HAIRPIN_SIZES: LazyLock<Vec<f64>> = LazyLock::new(|| {
+pub static HAIRPIN_SIZES: LazyLock<Vec<f64>> = LazyLock::new(|| {
     (0..MAX_LENGTH)
         .map(|size| FREE_ENERGY.hairpin_size(size))
         .collect()
@@ -47,14 +49,6 @@ pub enum Keep {
     Paired,
     /// `paired` and `stems`, with every cell that the outside pass reads set.
     ForOutside,
-}
-
-#[derive(Clone, Copy)]
-pub struct Job {
-    pub keep: Keep,
-    /// One more than the largest `j - i`.
-    pub spans: usize,
-    pub max_loop: usize,
 }
 
 /// Where a cell is in the tables that are kept whole.
@@ -90,12 +84,12 @@ impl Grid {
     }
 }
 
-/// Runs the pass on `memory.strands`. Without `MULTI`, fills `paired` for stem-loops alone.
+/// Runs the pass on `memory.strands`.
 #[inline(always)]
-pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
+pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool>(
     ring: R,
     memory: &mut Memory,
-    job: Job,
+    keep: Keep,
     workers: &Workers,
 ) -> Result<Grid> {
     let (w, k, strip) = (
@@ -105,7 +99,7 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
     );
     memory.strands.code::<false>();
     let strands = &memory.strands;
-    let (len, spans) = (strands.len, job.spans.min(strands.len).max(MIN_SPAN));
+    let (len, spans) = (strands.len, strands.len.max(MIN_SPAN));
     let columns = (len * k).next_multiple_of(strip);
     let grid = Grid {
         pitch: pitch::<R::T>(columns + 3 * w),
@@ -121,7 +115,7 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
         }
     };
 
-    let for_outside = job.keep == Keep::ForOutside;
+    let for_outside = keep == Keep::ForOutside;
     let buffers = [
         &mut memory.terms,
         &mut memory.far,
@@ -130,20 +124,18 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
     ];
     // Lanes past a sequence's end compute from whatever they find. The outside pass multiplies
     // some of their results by zero, so those must be finite.
-    let mut loops = Loops::<S, R, ACROSS, false>::new(ring, buffers, columns, spans, false);
-    let all_paired = memory.paired.sized::<R::T>(whole(job.keep >= Keep::Paired));
+    let mut loops = Strips::<S, R, ACROSS, false>::new(ring, buffers, columns, spans);
+    let all_paired = memory.paired.sized::<R::T>(whole(keep >= Keep::Paired));
     let all_stems = memory.stems.sized::<R::T>(whole(for_outside));
-    let all_multi = memory.multi.sized::<R::T>(whole(MULTI));
+    let all_multi = memory.multi.sized::<R::T>(whole(true));
     if for_outside {
         grid.fill(all_stems, len, R::ZERO);
         grid.fill(all_multi, len, R::ZERO);
-    } else if MULTI {
+    } else {
         grid.fill(&mut all_multi[..MIN_SPAN * grid.pitch], len, R::ZERO);
     }
     let strip_stems = memory.strip_stems.sized::<R::T>((spans + 1) * strip);
-    let suffix = memory
-        .suffix
-        .sized::<R::T>(if MULTI { columns + 2 * strip } else { 0 });
+    let suffix = memory.suffix.sized::<R::T>(columns + 2 * strip);
     suffix.fill(ring.one()[0]);
 
     let hairpins = memory.hairpins.sized::<R::T>(spans * w);
@@ -159,21 +151,20 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
 
     let base = ring.cost(0, 1);
     let in_multiloop = ring.cost(FREE.multiloop_stem, 0);
-    let pass = if MULTI { Pass::Inside } else { Pass::StemLoops };
     for first in (0..columns).step_by(strip).rev() {
-        if MULTI && len > QUICK_LENGTH {
+        if len > QUICK_LENGTH {
             workers.check()?;
         }
         // The spans that a vector has: until its first lane reaches the end.
-        let spans_of = |column: usize| len.saturating_sub(column / k).min(spans);
+        let spans_of = |column: usize| len.saturating_sub(column / k);
         let mut singles = [ring.zero(); MOST_VECTORS];
         let mut splits = [[ring.zero(); BLOCK]; MOST_VECTORS];
         for span in MIN_SPAN..spans_of(first) {
-            let nth = (span - MIN_SPAN) % terms::spans::<S>();
+            let nth = (span - MIN_SPAN) % look_up::spans::<S>();
             if nth == 0 {
-                loops.look_up(pass, strands, first, span..spans);
+                loops.look_up(strands, first, span..spans);
             }
-            let sizes = (span - 1).saturating_sub(MIN_SPAN).min(job.max_loop + 1);
+            let sizes = (span - 1).saturating_sub(MIN_SPAN);
             for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev() {
                 let column = first + vector * w;
                 if span >= spans_of(column) {
@@ -181,36 +172,25 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
                 }
                 let mut cell = loops.cell(column, span, nth);
 
-                let ends = if span == MIN_SPAN {
-                    cell.if_weak(FREE.weak_end)
+                let size = ring.load(hairpins, span * w);
+                let mut sum = if SPECIAL_SPANS.contains(&span) {
+                    let ends = ring.load_numbers(&strands.special[span - MIN_SPAN], column);
+                    cell.short_hairpin(size, ends)
                 } else {
-                    cell.term(Term::Hairpin)
+                    cell.hairpin(size)
                 };
-                let mut sum = ring.times(ring.load(hairpins, span * w), ends);
-                if SPECIAL_SPANS.contains(&span) {
-                    let special = ring.load_numbers(&strands.special[span - MIN_SPAN], column);
-                    sum = ring.if_code(
-                        special,
-                        0,
-                        sum,
-                        ring.covering(ring.tenths(special), span + 1),
-                    );
-                }
-                if MULTI && span >= 2 * MIN_SPAN + 3 {
+                if span >= 2 * MIN_SPAN + 3 {
                     let closing = ring.cost(FREE.multiloop + FREE.multiloop_stem, 2);
                     let closing = ring.times(closing, cell.term(Term::Closing));
                     sum = ring.times_plus(closing, cell.near(SEVERAL, 1, 1), sum);
                 }
-                let sum = cell.add_loops(sizes, sum);
+                let sum = cell.add_loops(sizes, MAX_LOOP, sum);
                 let paired = cell.if_paired(sum);
                 cell.finish(paired);
                 let at = grid.at(column, span);
-                if job.keep >= Keep::Paired {
+                if keep >= Keep::Paired {
                     ring.store(all_paired, at, paired);
                     prefetch(all_paired, at + 4 * grid.pitch);
-                }
-                if !MULTI {
-                    continue;
                 }
                 let stem = ring.times(paired, cell.stem());
                 let own_stems = (vector * spans + MIN_SPAN) * w;
@@ -245,9 +225,6 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool, const MULTI: bool>(
                     ring.store(all_stems, at, stem);
                 }
             }
-        }
-        if !MULTI {
-            continue;
         }
         for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev() {
             let column = first + vector * w;

@@ -1,223 +1,54 @@
 //! The loop model: every stack, bulge and interior loop between a pair and the next one.
 //!
-//! A loop's energy is the same seen from either pair, so the inside pass (`OUTWARD = false`) and
-//! the outside pass share this code and differ in the sign of their offsets.
-
-use std::ops::Range;
+//! A loop's energy is the same seen from either pair, so the inside and outside passes share this
+//! code. They, and the band of stem-loops, differ only in their `Layout`.
 
 use fearless_simd::prelude::*;
 
-use super::memory::{Buffer, fill_with, pitch};
 use super::ring::Ring;
-use super::terms::{self, GROUP, NO_PAIR, Pass, Term, WEAK_PAIR};
-use super::{Shape, Strands};
-use crate::fold::MAX_LENGTH;
+use super::strands::NOT_SPECIAL;
+use super::terms::{self, NO_PAIR, Term, WEAK_PAIR};
 use crate::fold::turner2004::{Constants, FREE, MAX_LOOP, WEAK_1XN};
 
-/// Tables in the far window: a cell's weight with its own share of each kind of loop.
+/// The far tables: a cell's weight with its own share of each kind of loop.
 const BULGE: usize = 0;
 const ONE_BY_N: usize = 1;
 const GENERIC: usize = 2;
+pub const FAR_TABLES: usize = 3;
 
-/// Tables in the near window.
+/// The near tables.
 const PAIRED: usize = 0;
 const TWO_BY_THREE: usize = 1;
 /// The first of the tables for the caller's multiloops: one inward, three outward.
 pub const SPARE: usize = 2;
+/// No near table is read from farther ahead.
+pub const NEAR_REACH: usize = 4;
 
-/// A few tables of which only the last `REACH` positions are ever read.
-///
-/// Rows are only as long as that window, so columns run on into the next row and overwrite cells
-/// that are no longer needed. All offsets from a cell are therefore constants.
-struct Window<S, R, const ACROSS: bool, const OUTWARD: bool, const REACH: usize>(
-    Shape<S, R, ACROSS>,
-);
+/// The sizes of generic loops that pass from one cell to the next.
+pub const CARRIED: usize = MAX_LOOP - 5;
 
-impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool, const REACH: usize>
-    Window<S, R, ACROSS, OUTWARD, REACH>
-{
-    const K: usize = Shape::<S, R, ACROSS>::K;
-    const TABLES: usize = if OUTWARD && REACH < MAX_LOOP {
-        SPARE + 3
-    } else {
-        3
-    };
-    const TABLE: usize =
-        (REACH * Self::K + Self::LEAD + Shape::<S, R, ACROSS>::STRIP).next_multiple_of(R::LANES);
-    const PITCH: usize = pitch::<R::T>(Self::TABLES * Self::TABLE);
-    /// How far before and after a cell its neighbours lie.
-    const MARGIN: usize = (REACH + 3) * Self::PITCH;
-    const LEAD: usize = if Self::K == 1 { R::LANES } else { 0 };
+/// Where a cell's neighbours are in its slices.
+pub trait Layout: Copy {
+    /// Bytes from one term to the next.
+    const TERM_STEP: usize;
 
-    fn len(columns: usize, spans: usize) -> usize {
-        (spans + 1) * Self::PITCH + columns + Self::MARGIN
-    }
+    /// The cell that is `a` positions ahead of `i` and `b` ahead of `j`.
+    fn far(self, table: usize, a: usize, b: usize) -> usize;
+    fn near(self, table: usize, a: usize, b: usize) -> usize;
 
-    #[inline(always)]
-    fn around(values: &mut [R::T], column: usize, span: usize) -> &mut [R::T] {
-        &mut values[span * Self::PITCH + column..][..Self::MARGIN + Self::PITCH]
-    }
-
-    /// Where, `around` a cell, the one `a` positions ahead of `i` and `b` ahead of `j` is.
-    #[inline(always)]
-    const fn at(table: usize, a: usize, b: usize) -> usize {
-        let distance = (a + b) * Self::PITCH - a * Self::K;
-        // Half the loads from far table `t` have `a = t + 1`. This shift aligns them.
-        let shift = if Self::K == 1 && REACH > MAX_LOOP {
-            table + 1
-        } else {
-            0
-        };
-        let start = Self::LEAD + table * Self::TABLE;
-        if OUTWARD {
-            start + distance + shift
-        } else {
-            start + Self::MARGIN - distance - shift
-        }
-    }
-}
-
-type Far<S, R, const ACROSS: bool, const OUTWARD: bool> =
-    Window<S, R, ACROSS, OUTWARD, { MAX_LOOP + 1 }>;
-type Near<S, R, const ACROSS: bool, const OUTWARD: bool> = Window<S, R, ACROSS, OUTWARD, 4>;
-
-/// The state of one pass.
-pub struct Loops<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> {
-    ring: R,
-    terms: &'a mut [u8],
-    far: &'a mut [R::T],
-    near: &'a mut [R::T],
-    /// For each `i + j` and loop size, the generic loops of the last cell with that sum.
-    generic: &'a mut [R::T],
-}
-
-impl<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool>
-    Loops<'a, S, R, ACROSS, OUTWARD>
-{
-    /// The step in `generic` from one loop size to the next.
-    const SIZE_STEP: usize = if ACROSS {
-        R::LANES
-    } else {
-        pitch::<R::T>(2 * MAX_LENGTH + 512)
-    };
-    const SIZES_LEN: usize = (MAX_LOOP - 3) * Self::SIZE_STEP;
-
-    #[inline(always)]
-    fn generic_at(column: usize, span: usize) -> usize {
-        if ACROSS {
-            (2 * column / R::LANES + span) * Self::SIZES_LEN
-        } else {
-            column + span / 2 + span % 2 * (Self::SIZE_STEP / 2)
-        }
-    }
-
-    /// With `clear`, all cells start at zero; otherwise they must be written before they count.
-    #[inline(always)]
-    pub fn new(
-        ring: R,
-        buffers: [&'a mut Buffer; 4],
-        columns: usize,
-        spans: usize,
-        clear: bool,
-    ) -> Self {
-        let [terms, far, near, generic] = buffers;
-        let groups = Shape::<S, R, ACROSS>::STRIP / GROUP;
-        let generic_len = Self::generic_at(columns, spans | 1) + Self::SIZES_LEN;
-        let loops = Self {
-            ring,
-            terms: terms.sized(groups * terms::block_len::<S>()),
-            far: far.sized(Far::<S, R, ACROSS, OUTWARD>::len(columns, spans)),
-            near: near.sized(Near::<S, R, ACROSS, OUTWARD>::len(columns, spans)),
-            generic: generic.sized(generic_len),
-        };
-        if clear {
-            fill_with(loops.far, R::ZERO);
-            fill_with(loops.near, R::ZERO);
-            // Only cells that start within the sequences, and end at most a strip past them.
-            let used = if ACROSS {
-                Self::generic_at(columns, 0)
-            } else {
-                columns + 2 * R::LANES
-            };
-            let row = if ACROSS {
-                generic_len
-            } else {
-                Self::SIZE_STEP / 2
-            };
-            for row in loops.generic.chunks_mut(row) {
-                let used = used.min(row.len());
-                fill_with(&mut row[..used], R::ZERO);
-            }
-        }
-        loops
-    }
-
-    /// Readies the terms of the strip at `column` for the first `terms::spans` of `spans`.
-    #[inline(always)]
-    pub fn look_up(&mut self, pass: Pass, strands: &Strands, column: usize, spans: Range<usize>) {
-        for group in 0..Shape::<S, R, ACROSS>::STRIP / GROUP {
-            let column = column + group * GROUP;
-            let within = strands
-                .len
-                .saturating_sub(column / Shape::<S, R, ACROSS>::K);
-            let spans = spans.start..spans.end.min(within);
-            if !spans.is_empty() {
-                let block = &mut self.terms[group * terms::block_len::<S>()..];
-                terms::look_up(self.ring.simd(), pass, strands, column, spans, block);
-            }
-        }
-    }
-
-    /// The vector of cells at `column` and `span`, which is the `nth` span last looked up.
-    #[inline(always)]
-    pub fn cell(
-        &mut self,
-        column: usize,
-        span: usize,
-        nth: usize,
-    ) -> Cell<'_, S, R, ACROSS, OUTWARD> {
-        let lane = column % Shape::<S, R, ACROSS>::STRIP;
-        let terms = lane / GROUP * terms::block_len::<S>() + nth * GROUP + lane % GROUP;
-        let terms_len = Term::Closing as usize * terms::term_len::<S>() + terms::spans::<S>();
-        Cell {
-            ring: self.ring,
-            terms: bytemuck::cast_slice(&self.terms[terms..][..terms_len]),
-            far: Far::<S, R, ACROSS, OUTWARD>::around(self.far, column, span),
-            near: Near::<S, R, ACROSS, OUTWARD>::around(self.near, column, span),
-            generic: &mut self.generic[Self::generic_at(column, span)..][..Self::SIZES_LEN],
-        }
-    }
-
-    /// Makes a vector of cells impossible in every table.
-    #[inline(always)]
-    pub fn clear(&mut self, column: usize, span: usize) {
-        let far = Far::<S, R, ACROSS, OUTWARD>::around(self.far, column, span);
-        for table in 0..3 {
-            self.ring.store(
-                far,
-                Far::<S, R, ACROSS, OUTWARD>::at(table, 0, 0),
-                self.ring.zero(),
-            );
-        }
-        let near = Near::<S, R, ACROSS, OUTWARD>::around(self.near, column, span);
-        for table in 0..Near::<S, R, ACROSS, OUTWARD>::TABLES {
-            self.ring.store(
-                near,
-                Near::<S, R, ACROSS, OUTWARD>::at(table, 0, 0),
-                self.ring.zero(),
-            );
-        }
-    }
+    /// The `nth` size of generic loops, of this cell or of the one a pair ahead.
+    fn carried(self, nth: usize, ahead: bool) -> usize;
 }
 
 /// A vector of cells and its surroundings. The slices have constant lengths, so no access to
 /// them needs a bounds check.
-pub struct Cell<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> {
-    ring: R,
-    terms: &'a [i8],
-    far: &'a mut [R::T],
-    near: &'a mut [R::T],
-    generic: &'a mut [R::T],
+pub struct Cell<'a, S: Simd, R: Ring<S>, L> {
+    pub ring: R,
+    pub layout: L,
+    pub terms: &'a [i8],
+    pub far: &'a mut [R::T],
+    pub near: &'a mut [R::T],
+    pub carried: &'a mut [R::T],
 }
 
 /// The size term of a loop, by the table that it reads. The generic one includes the largest
@@ -232,11 +63,11 @@ const fn size_energy(table: usize, size: usize) -> i32 {
     }
 }
 
-impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R, ACROSS, OUTWARD> {
+impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
     #[inline(always)]
     pub fn numbers(&self, term: Term) -> R::V {
         self.ring
-            .load_numbers(self.terms, term as usize * terms::term_len::<S>())
+            .load_numbers(self.terms, term as usize * L::TERM_STEP)
     }
 
     #[inline(always)]
@@ -263,6 +94,20 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R
             .if_code(self.numbers(Term::Pair), NO_PAIR, self.ring.zero(), weight)
     }
 
+    /// The hairpin loop, from the weight of its size.
+    #[inline(always)]
+    pub fn hairpin(&self, size: R::V) -> R::V {
+        self.ring.times(size, self.term(Term::Hairpin))
+    }
+
+    /// The same where `Strands::special` may have other `ends` for it.
+    #[inline(always)]
+    pub fn short_hairpin(&self, size: R::V, ends: R::V) -> R::V {
+        let ring = self.ring;
+        let ends = ring.if_code(ends, NOT_SPECIAL, self.numbers(Term::Hairpin), ends);
+        ring.times(size, ring.tenths(ends))
+    }
+
     #[inline(always)]
     pub fn stem(&self) -> R::V {
         let (ring, numbers) = (self.ring, self.numbers(Term::Stem));
@@ -272,30 +117,26 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R
 
     #[inline(always)]
     pub fn near(&self, table: usize, a: usize, b: usize) -> R::V {
-        self.ring
-            .load(self.near, Near::<S, R, ACROSS, OUTWARD>::at(table, a, b))
+        self.ring.load(self.near, self.layout.near(table, a, b))
     }
 
     #[inline(always)]
     pub fn set_near(&mut self, table: usize, weight: R::V) {
-        self.ring.store(
-            self.near,
-            Near::<S, R, ACROSS, OUTWARD>::at(table, 0, 0),
-            weight,
-        );
+        self.ring
+            .store(self.near, self.layout.near(table, 0, 0), weight);
     }
 
     /// The two loops of a size that have `short` unpaired bases on one side.
     #[inline(always)]
     fn both_ways(&self, table: usize, size: usize, short: usize) -> R::V {
         let (ring, near, far) = (self.ring, short + 1, size - short + 1);
-        let one_way = ring.load(self.far, Far::<S, R, ACROSS, OUTWARD>::at(table, near, far));
+        let one_way = ring.load(self.far, self.layout.far(table, near, far));
         if near == far {
             return one_way;
         }
         ring.plus(
             one_way,
-            ring.load(self.far, Far::<S, R, ACROSS, OUTWARD>::at(table, far, near)),
+            ring.load(self.far, self.layout.far(table, far, near)),
         )
     }
 
@@ -303,18 +144,21 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R
     /// the cell one pair ahead, which are as asymmetric, and the two with a side of exactly two
     /// (Lyngsø, Zuker and Pedersen 1999). Sizes must come largest first.
     #[inline(always)]
-    fn generic(&mut self, size: usize) -> R::V {
-        let (ring, step) = (self.ring, Loops::<S, R, ACROSS, OUTWARD>::SIZE_STEP);
+    fn generic(&mut self, size: usize, largest: usize) -> R::V {
+        let (ring, layout) = (self.ring, self.layout);
         let mut loops = self.both_ways(GENERIC, size, 2);
         let relief = FREE.asymmetry(size - 4) - Constants::MAX_ASYMMETRY;
         if relief != 0 {
             loops = ring.times(loops, ring.cost(relief, 0));
         }
         if size >= 6 {
-            loops = ring.plus(loops, ring.load(self.generic, (size - 6) * step));
+            loops = ring.plus(
+                loops,
+                ring.load(self.carried, layout.carried(size - 6, true)),
+            );
         }
-        if size + 2 <= MAX_LOOP {
-            ring.store(self.generic, (size - 4) * step, loops);
+        if size + 2 <= largest {
+            ring.store(self.carried, layout.carried(size - 4, false), loops);
         }
         loops
     }
@@ -322,7 +166,7 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R
     /// Adds the loops of one size to the sums over larger ones, by Horner's rule. The steps in
     /// energy between sizes take few values, so their weights stay in registers.
     #[inline(always)]
-    fn add_size<const SIZE: usize>(&mut self, sums: &mut [R::V; 3]) {
+    fn add_size<const SIZE: usize>(&mut self, largest: usize, sums: &mut [R::V; 3]) {
         let ring = self.ring;
         macro_rules! add {
             ($table:ident, $loops:expr) => {{
@@ -333,7 +177,7 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R
         add!(BULGE, self.both_ways(BULGE, SIZE, 0));
         if SIZE >= 4 {
             add!(ONE_BY_N, self.both_ways(ONE_BY_N, SIZE, 1));
-            let generic = self.generic(SIZE);
+            let generic = self.generic(SIZE, largest);
             // 2x2 and 2x3 loops have energies of their own, and only seed the larger sizes.
             if SIZE >= 6 {
                 add!(GENERIC, generic);
@@ -353,13 +197,21 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R
         }
     }
 
-    /// `sum` plus every loop to a next pair that has fewer than `sizes` unpaired bases.
+    /// `sum` plus every loop to a next pair that has fewer than `sizes` unpaired bases. No later
+    /// cell may ask for more than `largest` of them.
     #[inline(always)]
-    pub fn add_loops(&mut self, sizes: usize, mut sum: R::V) -> R::V {
+    pub fn add_loops(&mut self, sizes: usize, largest: usize, mut sum: R::V) -> R::V {
         let ring = self.ring;
         let mut sums = [ring.zero(); 3];
         macro_rules! add_sizes {
-            ($($size:literal)*) => { $(if $size < sizes { self.add_size::<$size>(&mut sums); })* };
+            ($($size:literal)*) => {
+                // Most cells have every size, and are spared the tests.
+                if sizes > MAX_LOOP {
+                    $(self.add_size::<$size>(largest, &mut sums);)*
+                } else {
+                    $(if $size < sizes { self.add_size::<$size>(largest, &mut sums); })*
+                }
+            };
         }
         add_sizes!(30 29 28 27 26 25 24 23 22 21 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2);
 
@@ -399,7 +251,7 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Cell<'_, S, R
         ] {
             ring.store(
                 self.far,
-                Far::<S, R, ACROSS, OUTWARD>::at(table, 0, 0),
+                self.layout.far(table, 0, 0),
                 ring.times(paired, share),
             );
         }

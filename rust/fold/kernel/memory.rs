@@ -25,6 +25,12 @@ impl Buffer {
         &mut bytemuck::cast_slice_mut(&mut self.0[skip..])[..len]
     }
 
+    /// `sized`, with a length that the compiler can see.
+    #[inline(always)]
+    pub fn exactly<T: Pod>(&mut self, len: usize) -> &mut [T] {
+        &mut self.sized(len)[..len]
+    }
+
     pub fn values<T: Pod>(&self) -> &[T] {
         bytemuck::cast_slice(self.0.get(self.skip()..).unwrap_or_default())
     }

@@ -7,25 +7,28 @@
 //! both layouts, and one kernel serves both.
 //!
 //! Columns are visited in narrow strips, each through all its spans, which keeps what a cell
-//! reads in the first-level cache.
+//! reads in the first-level cache. The scanner's band has a layout of its own, in `rows`.
 
 pub mod inside;
+mod look_up;
 mod loops;
 pub mod memory;
 pub mod outside;
 mod real;
 pub mod ring;
+pub mod rows;
 mod splits;
 mod strands;
+mod strips;
 mod terms;
 
 use std::marker::PhantomData;
 
 use fearless_simd::Simd;
 
+use look_up::GROUP;
 use ring::Ring;
 pub use strands::Strands;
-use terms::GROUP;
 
 /// No strip has more vectors.
 const MOST_VECTORS: usize = GROUP / 2;

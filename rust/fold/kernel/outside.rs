@@ -5,12 +5,14 @@
 use fearless_simd::prelude::*;
 
 use super::inside::{Grid, QUICK_LENGTH, chain};
-use super::loops::{Loops, SPARE};
+use super::look_up;
+use super::loops::SPARE;
 use super::memory::{Memory, prefetch};
 use super::real;
 use super::ring::Weights;
 use super::splits::{BLOCK, Walk, sum_products};
-use super::terms::{self, Pass, Term};
+use super::strips::Strips;
+use super::terms::Term;
 use super::{MOST_VECTORS, Shape};
 use crate::Result;
 use crate::fold::energy::MIN_SPAN;
@@ -58,7 +60,7 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
         &mut memory.near,
         &mut memory.generic,
     ];
-    let mut loops = Loops::<S, R, ACROSS, true>::new(ring, buffers, columns, len + 1, true);
+    let mut loops = Strips::<S, R, ACROSS, true>::new(ring, buffers, columns, len + 1);
     let (all_stems, all_multi) = (memory.stems.values::<R::T>(), memory.multi.values::<R::T>());
     let all_paired = memory.paired.sized::<R::T>(whole);
     let all_splits = memory.splits.sized::<R::T>(whole);
@@ -109,10 +111,10 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
         let mut looked_up = top;
         for span in (MIN_SPAN..top).rev() {
             if span < looked_up {
-                looked_up = looked_up.saturating_sub(terms::spans::<S>());
-                loops.look_up(Pass::Outside, strands, first, looked_up..span + 1);
+                looked_up = looked_up.saturating_sub(look_up::spans::<S>());
+                loops.look_up(strands, first, looked_up..span + 1);
             }
-            let sizes = (len - span).saturating_sub(2).min(MAX_LOOP + 1);
+            let sizes = (len - span).saturating_sub(2);
             for vector in 0..Shape::<S, R, ACROSS>::VECTORS {
                 let column = first + vector * w;
                 if span >= spans_of(column) {
@@ -167,7 +169,7 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
                 let stem =
                     ring.times_plus(ring.plus(singles[vector], as_stem), in_multiloop, exterior);
 
-                let sum = cell.add_loops(sizes, ring.times(stem, cell.stem()));
+                let sum = cell.add_loops(sizes, MAX_LOOP, ring.times(stem, cell.stem()));
                 let around = cell.if_paired(sum);
                 cell.finish(around);
                 let closing = ring.cost(FREE.multiloop + FREE.multiloop_stem, 2);

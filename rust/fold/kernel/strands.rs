@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use super::terms::{CONTEXTS, Context};
-use crate::fold::energy::EDGE;
-use crate::fold::turner2004::FREE_ENERGY;
-use crate::sequence::Base;
+use crate::fold::energy::{EDGE, MIN_SPAN};
+use crate::fold::turner2004::{FREE, FREE_ENERGY};
+use crate::sequence::{Base, U};
 
 /// Positions of padding either side of each sequence: as far as a context, or a strip, reaches.
 const PADDING: usize = 16;
@@ -14,6 +14,9 @@ const RUN_ON: usize = 256;
 
 /// The spans of the pairs that can close a special hairpin loop.
 pub const SPECIAL_SPANS: std::ops::RangeInclusive<usize> = 4..=7;
+
+/// In `Strands::special`, a loop whose ends add their usual mismatch.
+pub const NOT_SPECIAL: i8 = i8::MAX;
 
 /// Whether a special hairpin loop starts with these five bases, packed two bits each.
 static SPECIAL_STARTS: LazyLock<[bool; 1024]> = LazyLock::new(|| {
@@ -26,13 +29,17 @@ static SPECIAL_STARTS: LazyLock<[bool; 1024]> = LazyLock::new(|| {
     starts
 });
 
+/// `Strands::rows` and `Strands::entries`.
+pub type Codes<'a> = ([&'a [u16]; CONTEXTS.len()], [&'a [u8]; CONTEXTS.len()]);
+
 #[derive(Default)]
 pub struct Strands {
     /// The length of the longest sequence.
     pub len: usize,
     /// Whether any base is N.
     pub ambiguous: bool,
-    /// By span and column: a special hairpin loop's energy in 0.1 kcal/mol, or 0.
+    /// By span and column: what a hairpin loop adds to its size term, in 0.1 kcal/mol, if it is
+    /// tabulated whole or is too short for a mismatch.
     pub special: [Vec<i8>; 4],
     /// By context and column: the code of a cell's `i`.
     pub rows: [Vec<u16>; CONTEXTS.len()],
@@ -55,17 +62,29 @@ impl Strands {
         refill(&mut self.in_turn, padded, EDGE);
         self.special
             .iter_mut()
-            .for_each(|energies| refill(energies, padded, 0));
+            .for_each(|energies| refill(energies, padded, NOT_SPECIAL));
         self.ambiguous = false;
         for (lane, bases) in sequences.iter().enumerate() {
             let start = PADDING + self.entry_of(lane);
             self.in_turn[start..][..bases.len()].copy_from_slice(bases);
             self.ambiguous |= bases.iter().fold(0, |seen, base| seen | base) > 3;
+            let columns = self.by_column[PADDING * interleaved..].chunks_exact_mut(interleaved);
+            for (position, &base) in columns.zip(*bases) {
+                position[lane] = base;
+            }
+        }
+        let firsts = &self.by_column[PADDING * interleaved..];
+        let pairs = firsts.iter().zip(&firsts[MIN_SPAN * interleaved..]);
+        for (ends, (&first, &last)) in self.special[0].iter_mut().zip(pairs) {
+            // Of bases that pair, those with a U are weak.
+            *ends = i8::from((first == U) | (last == U)) * (FREE.weak_end / 10) as i8;
+        }
+        let starts = &*SPECIAL_STARTS;
+        for (lane, bases) in sequences.iter().enumerate() {
             let mut recent = 0;
             for (i, &base) in bases.iter().enumerate() {
-                self.by_column[(PADDING + i) * interleaved + lane] = base;
                 recent = (recent << 2 | base as usize & 3) & 1023;
-                if SPECIAL_STARTS[recent] && i >= 4 {
+                if starts[recent] && i >= 4 {
                     self.mark_special(&bases[i - 4..], (i - 4) * interleaved + lane);
                 }
             }
@@ -76,7 +95,7 @@ impl Strands {
         for (letters, energy) in &FREE_ENERGY.special_hairpins {
             if letters.len() <= bases.len() && letters.iter().zip(bases).all(|(a, b)| a == b) {
                 self.special[letters.len() - 1 - SPECIAL_SPANS.start()][column] =
-                    (energy / 10) as i8;
+                    ((energy - FREE.hairpin(letters.len() - 2)) / 10) as i8;
             }
         }
     }
@@ -85,6 +104,17 @@ impl Strands {
     #[inline(always)]
     pub fn bases(&self) -> &[i8] {
         bytemuck::cast_slice(&self.by_column[PADDING * self.interleaved..])
+    }
+
+    /// The codes of a single sequence, cut to one length so that one bounds check serves all.
+    #[inline(always)]
+    pub fn codes(&self) -> Codes<'_> {
+        let (mut codes, len): (Codes, _) = (Default::default(), self.entries[0].len());
+        for context in 0..CONTEXTS.len() {
+            codes.0[context] = &self.rows[context][..len];
+            codes.1[context] = &self.entries[context][..len];
+        }
+        codes
     }
 
     /// Where a column is in `entries`.

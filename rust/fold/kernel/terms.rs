@@ -1,23 +1,13 @@
-//! The energy terms that depend on the bases around a cell, looked up without gathers.
+//! The energy terms that depend on the bases around a cell.
 //!
 //! Each term is a table with a row for every context of `i` and an entry for every context of
-//! `j`. A lane keeps its `i` through a whole strip, so one byte shuffle of its row gives the term
-//! for as many spans as a vector has bytes. Transposing `GROUP` such vectors gives each span's
-//! term in all lanes.
+//! `j`. Rows are short enough for a byte shuffle.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
-use fearless_simd::prelude::*;
-use fearless_simd::u8x16;
-
-use super::Strands;
 use crate::fold::energy::{EDGE, can_pair, is_weak, mismatch};
 use crate::fold::turner2004::{FREE_ENERGY, Table};
 use crate::sequence::{Base, N};
-
-/// Columns transposed together.
-pub const GROUP: usize = 32;
 
 /// The bases that a term sees on each side, starting from the cell's own. "Ahead" is the way in
 /// which a pass looks for loops.
@@ -93,18 +83,18 @@ impl Context {
 pub enum Term {
     /// `NO_PAIR`, `WEAK_PAIR` or a GC pair.
     Pair,
-    Stack,
-    Loop1x0,
+    Loop1x2,
+    Loop2x2,
     Loop0x1,
     Loop1x1,
     Loop2x1,
-    Loop1x2,
-    Loop2x2,
+    Stack,
+    Loop1x0,
     GenericAhead,
-    GenericBehind,
     Loop2x3Ahead,
-    Loop2x3Behind,
     Hairpin,
+    GenericBehind,
+    Loop2x3Behind,
     /// The pair as a stem of the loop around it.
     Stem,
     /// The pair as a stem of the multiloop that it closes.
@@ -121,20 +111,21 @@ pub const WEAK_PAIR: i8 = 1;
 pub const ZERO_DANGLE: i8 = 100;
 pub const SMOOTHED_ZERO: f64 = -1.698;
 
-const TERMS: [Term; 15] = [
+/// Terms that share their entries are neighbours.
+pub const TERMS: [Term; 15] = [
     Pair,
-    Stack,
-    Loop1x0,
+    Loop1x2,
+    Loop2x2,
     Loop0x1,
     Loop1x1,
     Loop2x1,
-    Loop1x2,
-    Loop2x2,
+    Stack,
+    Loop1x0,
     GenericAhead,
-    GenericBehind,
     Loop2x3Ahead,
-    Loop2x3Behind,
     Hairpin,
+    GenericBehind,
+    Loop2x3Behind,
     Stem,
     Closing,
 ];
@@ -157,7 +148,7 @@ impl Term {
 
     /// The contexts of `i` and of `j`.
     #[inline(always)]
-    const fn contexts(self, outward: bool) -> [Context; 2] {
+    pub const fn contexts(self, outward: bool) -> [Context; 2] {
         const AHEAD: [Context; 3] = [Ahead1, Ahead2, Ahead3];
         match (self.sides(), self, outward) {
             (Some((a, b)), ..) => [AHEAD[a], AHEAD[b]],
@@ -208,237 +199,52 @@ impl Term {
 }
 
 /// No context has more codes. With tables this long, no row needs a bounds check.
-const MOST_ROWS: usize = 512;
-type TableBytes = [u8; MOST_ROWS * 128];
+pub const MOST_ROWS: usize = 512;
+/// The odd lines keep the tables' first rows in different cache sets.
+pub type TableBytes = [u8; MOST_ROWS * 128 + 320];
 
-struct Rows {
-    term: Term,
-    contexts: [Context; 2],
-    bytes: Box<TableBytes>,
-}
+pub type Tables = [TableBytes; TERMS.len()];
 
-impl Rows {
-    fn new(term: Term, outward: bool) -> Self {
-        let contexts @ [of_i, of_j] = term.contexts(outward);
-        let every = |context: Context| {
-            let (width, mut all) = (context.width(), vec![[0; 4]]);
-            for at in 0..width {
-                // Only the pair itself and its direct neighbours are ever read as `EDGE`.
-                let unpaired = if width == 2 { EDGE } else { N };
-                let last = if at == 0 || (term.sides().is_some() && at + 1 == width) {
-                    3
-                } else {
-                    unpaired
-                };
-                let with = |mut bases: [Base; 4]| {
-                    (0..=last).map(move |base| {
-                        bases[at] = base;
-                        bases
-                    })
-                };
-                all = all.into_iter().flat_map(with).collect();
-            }
-            all
-        };
-        let row_len = of_j.row_len();
-        let mut bytes: Box<TableBytes> = vec![0; size_of::<TableBytes>()]
-            .try_into()
-            .expect("the lengths agree");
-        let all_j = every(of_j);
-        for at_i in every(of_i) {
-            for at_j in all_j.iter().filter(|at_j| can_pair(at_i[0], at_j[0])) {
-                if let Some(value) =
-                    term.value(outward, &at_i[..of_i.width()], &at_j[..of_j.width()])
-                {
-                    bytes[of_i.row(at_i) as usize * row_len + of_j.entry(*at_j) as usize] =
-                        value as u8;
-                }
-            }
-        }
-        Self {
-            term,
-            contexts,
-            bytes,
-        }
-    }
-
-    /// Terms that share their entries are neighbours.
-    fn all(outward: bool) -> [Self; TERMS.len()] {
-        let mut all = TERMS.map(|term| Self::new(term, outward));
-        all.sort_by_key(|rows| rows.contexts[1] as usize);
-        all
-    }
-}
-
-static INWARD: LazyLock<[Rows; TERMS.len()]> = LazyLock::new(|| Rows::all(false));
-static OUTWARD: LazyLock<[Rows; TERMS.len()]> = LazyLock::new(|| Rows::all(true));
-
-/// Which terms a pass needs.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pass {
-    StemLoops,
-    Inside,
-    Outside,
-}
-
-/// Spans looked up at a time.
-#[inline(always)]
-pub const fn spans<S: Simd>() -> usize {
-    S::u8s::LEN
-}
-
-/// Bytes for one group's terms. The last is read a whole vector at a time.
-#[inline(always)]
-pub const fn block_len<S: Simd>() -> usize {
-    TERMS.len() * term_len::<S>() + 64
-}
-
-/// One line more than a term needs, so that a span's terms fall in different cache sets.
-#[inline(always)]
-pub const fn term_len<S: Simd>() -> usize {
-    spans::<S>() * GROUP + 64
-}
-
-/// Fills `block[term][span - spans.start][column - first_column]` for one group of columns.
-#[inline(never)]
-pub fn look_up<S: Simd>(
-    simd: S,
-    pass: Pass,
-    strands: &Strands,
-    first_column: usize,
-    wanted: Range<usize>,
-    block: &mut [u8],
-) {
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            let mut starts = [0; GROUP];
-            for (lane, start) in starts.iter_mut().enumerate() {
-                *start = strands.entry_of(first_column + lane);
-            }
-            let mut lanes = Lanes {
-                simd,
-                quarters: wanted.len().div_ceil(spans::<S>() / 4).min(4),
-                entries: [S::u8s::splat(simd, 0); GROUP],
-                fours: [[S::u32s::splat(simd, 0); 8]; 4],
-            };
-            let tables = if pass == Pass::Outside {
-                &*OUTWARD
+fn fill(bytes: &mut TableBytes, term: Term, outward: bool) {
+    let [of_i, of_j] = term.contexts(outward);
+    let every = |context: Context| {
+        let (width, mut all) = (context.width(), vec![[0; 4]]);
+        for at in 0..width {
+            // Only the pair itself and its direct neighbours are ever read as `EDGE`.
+            let unpaired = if width == 2 { EDGE } else { N };
+            let last = if at == 0 || (term.sides().is_some() && at + 1 == width) {
+                3
             } else {
-                &*INWARD
+                unpaired
             };
-            let mut loaded = None;
-            for table in tables {
-                let (term, [of_i, of_j]) = (table.term, table.contexts);
-                if matches!(
-                    (pass, term),
-                    (Pass::StemLoops, Stem | Closing) | (Pass::Outside, Hairpin)
-                ) {
-                    continue;
-                }
-                if loaded.replace(of_j) != Some(of_j) {
-                    let codes = &strands.entries[of_j as usize][wanted.start..];
-                    for lane in 0..GROUP {
-                        lanes.entries[lane] =
-                            S::u8s::from_slice(simd, &codes[starts[lane]..][..spans::<S>()]);
-                    }
-                }
-                let rows = strands.rows[of_i as usize][first_column..]
-                    .first_chunk()
-                    .expect("rows are padded");
-                let bytes = &*table.bytes;
-                match (of_j, strands.ambiguous) {
-                    (Ahead3, true) => lanes.shuffle::<128, 112>(bytes, rows),
-                    (Ahead3, false) => lanes.shuffle::<128, 64>(bytes, rows),
-                    (Ahead2, true) => lanes.shuffle::<32, 32>(bytes, rows),
-                    (Ahead2, false) => lanes.shuffle::<32, 16>(bytes, rows),
-                    _ => lanes.shuffle::<16, 16>(bytes, rows),
-                }
-                lanes.transpose(
-                    &mut block[term as usize * term_len::<S>()..][..spans::<S>() * GROUP],
-                );
-            }
-        },
-    )
-}
-
-/// One term for one group of columns.
-struct Lanes<S: Simd> {
-    simd: S,
-    /// How many quarters of a vector of spans are wanted.
-    quarters: usize,
-    /// By lane, the entries of consecutive spans.
-    entries: [S::u8s; GROUP],
-    /// By quarter, then by set of four lanes, the term with those lanes interleaved.
-    fours: [[S::u32s; 8]; 4],
-}
-
-impl<S: Simd> Lanes<S> {
-    /// One lane's term over consecutive spans, from the first `USED` bytes of its row.
-    #[inline(always)]
-    fn lane<const ROW: usize, const USED: usize>(
-        &self,
-        table: &TableBytes,
-        rows: &[u16; GROUP],
-        lane: usize,
-    ) -> S::u8s {
-        let row = &table[usize::from(rows[lane]) % MOST_ROWS * ROW..][..USED];
-        let entries = self.entries[lane];
-        if USED == spans::<S>() {
-            return S::u8s::from_slice(self.simd, row).swizzle_dyn(entries);
-        }
-        let mut found = entries;
-        for part in 0..USED / 16 {
-            let bytes = S::u8s::block_splat(u8x16::from_slice(self.simd, &row[part * 16..][..16]));
-            let here =
-                bytes.swizzle_dyn_within_blocks(if USED == 16 { entries } else { entries & 15 });
-            found = match part {
-                0 => here,
-                _ => entries
-                    .bitcast::<S::i8s>()
-                    .simd_gt(part as i8 * 16 - 1)
-                    .select(here, found),
+            let with = |mut bases: [Base; 4]| {
+                (0..=last).map(move |base| {
+                    bases[at] = base;
+                    bases
+                })
             };
+            all = all.into_iter().flat_map(with).collect();
         }
-        found
-    }
-
-    #[inline(always)]
-    fn shuffle<const ROW: usize, const USED: usize>(
-        &mut self,
-        table: &TableBytes,
-        rows: &[u16; GROUP],
-    ) {
-        for set in 0..8 {
-            let ab = self
-                .lane::<ROW, USED>(table, rows, 4 * set)
-                .interleave(self.lane::<ROW, USED>(table, rows, 4 * set + 1));
-            let cd = self
-                .lane::<ROW, USED>(table, rows, 4 * set + 2)
-                .interleave(self.lane::<ROW, USED>(table, rows, 4 * set + 3));
-            for (half, (ab, cd)) in [(0, (ab.0, cd.0)), (2, (ab.1, cd.1))] {
-                let (low, high) = ab.bitcast::<S::u16s>().interleave(cd.bitcast::<S::u16s>());
-                (self.fours[half][set], self.fours[half + 1][set]) =
-                    (low.bitcast(), high.bitcast());
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn transpose(&self, out: &mut [u8]) {
-        for quarter in 0..self.quarters {
-            // Three perfect shuffles transpose eight vectors.
-            let mut sets = self.fours[quarter];
-            for _ in 0..3 {
-                let before = sets;
-                for k in 0..4 {
-                    (sets[2 * k], sets[2 * k + 1]) = before[k].interleave(before[k + 4]);
-                }
-            }
-            for (k, set) in sets.iter().enumerate() {
-                set.to_bytes()
-                    .store_slice(&mut out[(8 * quarter + k) * spans::<S>()..][..spans::<S>()]);
+        all
+    };
+    let row_len = of_j.row_len();
+    let all_j = every(of_j);
+    for at_i in every(of_i) {
+        for at_j in all_j.iter().filter(|at_j| can_pair(at_i[0], at_j[0])) {
+            if let Some(value) = term.value(outward, &at_i[..of_i.width()], &at_j[..of_j.width()]) {
+                bytes[of_i.row(at_i) as usize * row_len + of_j.entry(*at_j) as usize] = value as u8;
             }
         }
     }
 }
+
+fn tables(outward: bool) -> Box<Tables> {
+    let mut tables: Box<Tables> = bytemuck::zeroed_box();
+    for (bytes, term) in tables.iter_mut().zip(TERMS) {
+        fill(bytes, term, outward);
+    }
+    tables
+}
+
+pub static INWARD: LazyLock<Box<Tables>> = LazyLock::new(|| tables(false));
+pub static OUTWARD: LazyLock<Box<Tables>> = LazyLock::new(|| tables(true));

@@ -1,5 +1,6 @@
 //! The first stage: stem-loops that are locally best and stable for their composition.
 
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use crate::features::precursor::{Stem, distinct_words};
@@ -9,7 +10,7 @@ use crate::sequence::{Base, N};
 use crate::{Error, Result, simd};
 
 /// The longest span that a model may ask for.
-const MAX_SPAN: usize = 400;
+const MAX_SPAN: usize = Band::MAX_SPAN;
 /// A shorter stem-loop cannot hold a duplex and a loop.
 const MIN_SPAN: usize = 46;
 /// A candidate beats every stem-loop whose centre is this near to its own.
@@ -49,9 +50,9 @@ pub struct FinderScratch {
     band: Band,
     /// Running sums of tolls. They wrap, and differences over a span do not.
     tolls: Vec<i16>,
-    /// For each centre, the least energy plus toll, and the distance between that pair's bases.
+    /// For each `i + j`, and then for each centre, the least energy plus toll.
+    sums: Vec<i16>,
     costs: Vec<i16>,
-    widths: Vec<i16>,
     pairs: Vec<(usize, usize)>,
     candidate: Candidate,
 }
@@ -93,7 +94,7 @@ impl Finder {
             band: Band::new(self.span, self.max_loop).expect("limits that `new` checked"),
             tolls: Vec::new(),
             costs: Vec::new(),
-            widths: Vec::new(),
+            sums: Vec::new(),
             pairs: Vec::new(),
             candidate: Candidate::default(),
         }
@@ -116,12 +117,12 @@ impl Finder {
             let offset = first.saturating_sub(reach);
             let tile = &bases[offset..bases.len().min(first + TILE + reach)];
             scratch.band.fill(tile);
-            dispatch!(self.level, _simd => self.rank_centres(tile, scratch));
+            dispatch!(self.level, simd => self.rank_centres(simd, tile, scratch));
             for centre in first - offset..tile.len().min(first + TILE - offset) {
                 if scratch.costs[centre] > -self.min_merit || !is_lowest(&scratch.costs, centre) {
                     continue;
                 }
-                let width = scratch.widths[centre] as usize;
+                let width = self.narrowest(centre, scratch);
                 let i = centre - width / 2;
                 if distinct_words(&tile[i..=i + width], 4) >= MIN_WORDS {
                     scratch.candidate.merit = scratch.costs[centre].saturating_neg();
@@ -133,14 +134,26 @@ impl Finder {
         Ok(())
     }
 
-    /// Fills `costs` and `widths`. The loops are plain so that they vectorise at the caller's level.
+    /// The least distance between the bases of a pair that gives a centre its cost.
+    fn narrowest(&self, centre: usize, scratch: &FinderScratch) -> usize {
+        let cost = |width: usize| {
+            let i = centre - width / 2;
+            let toll = scratch.tolls[i + width + 1].wrapping_sub(scratch.tolls[i]);
+            scratch.band.row(i, width)[0].saturating_add(toll)
+        };
+        (MIN_SPAN - 1..self.span)
+            .find(|&width| cost(width) == scratch.costs[centre])
+            .expect("a pair gave this cost")
+    }
+
+    /// Fills `costs`, from the stem-loops that have the least merit or more.
     #[inline(always)]
-    fn rank_centres(&self, tile: &[Base], scratch: &mut FinderScratch) {
+    fn rank_centres<S: Simd>(&self, simd: S, tile: &[Base], scratch: &mut FinderScratch) {
         let FinderScratch {
             band,
             tolls,
             costs,
-            widths,
+            sums,
             ..
         } = scratch;
         tolls.clear();
@@ -150,22 +163,33 @@ impl Finder {
             sum = sum.wrapping_add(self.tolls[usize::from(base)]);
             sum
         }));
-        costs.clear();
-        costs.resize(tile.len(), i16::MAX);
-        widths.clear();
-        widths.resize(tile.len(), 0);
-        for width in MIN_SPAN - 1..self.span.min(tile.len()) {
-            let count = tile.len() - width;
-            let energies = &band.diagonal(width)[..count];
-            let (before, after) = (&tolls[..count], &tolls[width + 1..][..count]);
-            let costs = &mut costs[width / 2..][..count];
-            let widths = &mut widths[width / 2..][..count];
-            for i in 0..count {
-                let cost = energies[i].saturating_add(after[i].wrapping_sub(before[i]));
-                // Widths ascend, so a maximum records the latest gain without a masked store.
-                widths[i] = widths[i].max(if cost < costs[i] { width as i16 } else { 0 });
-                costs[i] = costs[i].min(cost);
+        let w = S::i16s::LEN;
+        tolls.resize(tile.len() + self.span + 2 * w, sum);
+        sums.clear();
+        sums.resize(2 * tile.len() + self.span + w, i16::MAX);
+        let (tolls, sums) = (&tolls[..], &mut sums[..]);
+        for width in (Band::SHORTEST..self.span).step_by(w) {
+            let limits = S::i16s::from_fn(simd, |lane| match width + lane + 1 {
+                span if (MIN_SPAN..=self.span).contains(&span) => 1 - self.min_merit,
+                _ => i16::MIN,
+            });
+            if width + w < MIN_SPAN {
+                continue;
             }
+            for i in 0..tile.len().saturating_sub(width) {
+                let toll = load(simd, tolls, i + width + 1) - tolls[i];
+                let cost = load(simd, band.row(i, width), 0).saturating_add(toll);
+                let stable = cost.simd_lt(limits);
+                if stable.any_true() {
+                    let least = load(simd, sums, 2 * i + width);
+                    let least = stable.select(least.min(cost), least);
+                    least.store_slice(&mut sums[2 * i + width..][..w]);
+                }
+            }
+        }
+        costs.resize(tile.len(), 0);
+        for (cost, both) in costs.iter_mut().zip(sums.as_chunks::<2>().0) {
+            *cost = both[0].min(both[1]);
         }
     }
 }
@@ -185,7 +209,7 @@ impl FinderScratch {
         self.band.trace(i, j, &mut self.pairs);
         let pairs = self.pairs.iter();
         candidate.energies.clear();
-        let energies = pairs.clone().map(|&(p, q)| self.band.diagonal(q - p)[p]);
+        let energies = pairs.clone().map(|&(p, q)| self.band.row(p, q - p)[0]);
         candidate.energies.extend(energies);
         let local = pairs.map(|&(p, q)| (p + MARGIN - i, q + MARGIN - i));
         candidate.stem.set(&candidate.bases, local);
@@ -209,4 +233,9 @@ fn is_lowest(costs: &[i16], centre: usize) -> bool {
     let before = &costs[centre.saturating_sub(RIVALRY)..centre];
     let mut after = costs[centre + 1..].iter().take(RIVALRY);
     before.iter().rev().all(|&cost| cost > costs[centre]) && after.all(|&c| c >= costs[centre])
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, values: &[i16], at: usize) -> S::i16s {
+    S::i16s::from_slice(simd, &values[at..][..S::i16s::LEN])
 }
