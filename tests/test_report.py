@@ -112,12 +112,23 @@ def test_no_hits(cli, fasta, tmp_path, visit):
     assert visit().inner_text("#count") == "No candidates"
 
 
-@pytest.mark.parametrize("options", [{}, {"index": False, "quoting": csv.QUOTE_NONNUMERIC}])
-def test_a_table_saved_by_pandas_is_read(cli, tmp_path, options):
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sep": "\t"},
+        {"sep": "\t", "index": False, "quoting": csv.QUOTE_NONNUMERIC},
+        {"sep": "\t", "decimal": ","},
+        {"sep": ";", "decimal": ","},
+        {"sep": ",", "decimal": ","},
+        {"sep": ",", "index": False},
+    ],
+)
+@pytest.mark.parametrize("title", ["", "My hits\r\n\r\n"])
+def test_a_table_saved_by_pandas_or_a_spreadsheet_is_read(cli, tmp_path, options, title):
     path = tmp_path / "hits.tsv"
     cli("scan", CLUSTER_FILE, "-o", path)
     table = pandas.read_table(path).astype({"start": float}).rename(columns=str.upper)
-    table.to_csv(path, sep="\t", encoding="utf-16", lineterminator="\r\n", **options)
+    path.write_bytes((title + table.to_csv(lineterminator="\r\n", **options)).encode("utf-16"))
     assert read_scan(path).hits == list(mirsift.scan(CLUSTER_FILE))
 
 
@@ -140,7 +151,7 @@ def test_filtered_and_cut_files(cli, tmp_path):
         ("fasta", "", "", "expected the GFF3 or the TSV"),
         ("gff3", ";structure=", ";shape=", "line 3: not a hit of mirsift: no 'structure'"),
         ("gff3", "\t.\tID", " . ID", "line 3: GFF3 has 9 columns"),
-        ("tsv", "\t0.", "\t0,", "line 2: score is '0,"),
+        ("tsv", "\t0.", "\tabout 0.", "in column 'score' is no finite number"),
         ("tsv", "((", "))", "line 2: the structure is not balanced"),
         ("tsv", "((", "(", "line 2: the coordinates, sequence and structure differ"),
     ],

@@ -1,14 +1,16 @@
-"""Reads back the GFF3 or TSV of a scan, whole or filtered."""
+"""Reads back the GFF3 or TSV of a scan, whole or filtered, or as a spreadsheet saved it."""
 
+import csv
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice, product
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from mirsift._files import StrPath
+from mirsift._sheets import Sheet
 from mirsift.scanning import formats
 from mirsift.scanning.hits import Hit
 from mirsift.scanning.sources import numbered_lines
@@ -18,6 +20,9 @@ MAX_HITS = 500_000
 _Lines = Iterator[tuple[int, str]]
 _Fields = dict[str, Any]
 _ARMS = ("start_5p", "end_5p", "start_3p", "end_3p")
+_NUMBERS = [name for name, kind in Hit.__annotations__.items() if kind is not str]
+#: The lines in which a table's header is looked for, as it may have a title.
+_OPENING = 20
 
 
 class Scan(NamedTuple):
@@ -30,21 +35,25 @@ class Scan(NamedTuple):
 
 def read_scan(path: StrPath) -> Scan:
     lines = numbered_lines(path)
-    number, first = next(lines, (0, ""))
-    if "seqid" in _cells(first.lower()):
-        return Scan(_hits(path, _tsv_rows(first, lines)))
+    opening = list(islice(lines, _OPENING))
+    for (at, (_, line)), mark in product(enumerate(opening), "\t;,"):
+        if {"seqid", "strand"} <= set(_cells(line[:10_000].lower(), mark)):
+            return Scan(_hits(path, _table_rows(path, line, chain(opening[at:], lines), mark)))
+    first = opening[0][1] if opening else ""
     if not (first.startswith("#") or "\tmirsift\t" in first):
         found = f"begins with {first[:40]!r}" if first else "is empty"
         raise ValueError(f"{path} {found}: expected the GFF3 or the TSV that `mirsift scan` writes")
     comments: list[str] = []
-    hits = _hits(path, _gff3_rows(path, chain([(number, first)], lines), comments))
+    hits = _hits(path, _gff3_rows(path, chain(opening, lines), comments))
     methods = [text for text in comments if text.startswith(formats.GFF3_METHOD)]
     method = methods[0].removeprefix(formats.GFF3_METHOD) if methods else ""
     return Scan(hits, method, len(methods) > comments.count(formats.GFF3_END.strip()))
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, mark: str = "\t") -> list[str]:
     """A scan quotes nothing, and a name may hold a quote; R and spreadsheets add them."""
+    if mark != "\t":
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=mark))]
     cells = [cell.strip() for cell in line.split("\t")]
     if '"' not in line:
         return cells
@@ -57,15 +66,27 @@ def _locating(path: StrPath, number: int) -> Iterator[None]:
         yield
     except KeyError as missing:
         raise ValueError(f"{path}, line {number}: not a hit of mirsift: no {missing}") from None
-    except ValueError as error:
+    except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}, line {number}: {error}") from None
 
 
-def _tsv_rows(header: str, lines: _Lines) -> Iterator[tuple[int, _Fields]]:
-    names = _cells(header.lower())
+def _table_rows(
+    path: StrPath, header: str, lines: _Lines, mark: str
+) -> Iterator[tuple[int, _Fields]]:
+    names, sheet = _cells(header.lower(), mark), Sheet(str(path), [], [])
     for number, line in lines:
-        if line != header and any(cells := _cells(line)):
-            yield number, {"known": ""} | dict(zip(names, cells, strict=False))
+        with _locating(path, number):
+            if line != header and any(cells := _cells(line, mark)):
+                sheet.rows.append(cells)
+                sheet.lines.append(number)
+        _check_count(path, len(sheet.rows))
+    numeric = [name for name in _NUMBERS if name in names]
+    values = sheet.numbers(list(map(names.index, numeric)), numeric).reshape(
+        len(sheet.rows), len(numeric)
+    )
+    for number, cells, numbers in zip(sheet.lines, sheet.rows, values.tolist(), strict=True):
+        fields: _Fields = {"known": ""} | dict(zip(names, cells, strict=False))
+        yield number, fields | dict(zip(numeric, numbers, strict=True))
 
 
 def _gff3_rows(path: StrPath, lines: _Lines, comments: list[str]) -> Iterator[tuple[int, _Fields]]:
@@ -105,7 +126,6 @@ def _hits(path: StrPath, rows: Iterator[tuple[int, _Fields]]) -> list[Hit]:
     for number, fields in rows:
         with _locating(path, number):
             hits.append(_hit(fields))
-        _check_count(path, len(hits))
     return hits
 
 
@@ -116,7 +136,7 @@ def _hit(fields: _Fields) -> Hit:
             values[name] = values[name.replace("end", "start")]
             continue
         try:
-            value = int(fields[name].removesuffix(".0")) if kind is int else kind(fields[name])
+            value = kind(fields[name])
         except ValueError:
             raise ValueError(f"{name} is {fields[name]!r}, which is not a number") from None
         values[name] = value - 1 if name in formats.STARTS else value
