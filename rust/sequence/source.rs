@@ -165,11 +165,6 @@ impl Source {
         self.text.consume(count);
     }
 
-    /// The text, for readers of other formats.
-    pub fn into_text(self) -> impl BufRead + Send {
-        self.text
-    }
-
     /// Bytes taken from the file so far, before decompression.
     pub fn position(&self) -> u64 {
         lock(&self.taken).count
