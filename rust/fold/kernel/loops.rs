@@ -36,6 +36,19 @@ pub trait Layout: Copy {
     fn far(self, table: usize, a: usize, b: usize) -> usize;
     fn near(self, table: usize, a: usize, b: usize) -> usize;
 
+    /// Loads a cell of a far table's row from which one cell reads many.
+    #[inline(always)]
+    fn load_along<S: Simd, R: Ring<S>>(
+        self,
+        ring: R,
+        far: &[R::T],
+        table: usize,
+        a: usize,
+        b: usize,
+    ) -> R::V {
+        ring.load(far, self.far(table, a, b))
+    }
+
     /// The `nth` size of generic loops, of this cell or of the one a pair ahead.
     fn carried(self, nth: usize, ahead: bool) -> usize;
 }
@@ -130,7 +143,7 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
     #[inline(always)]
     fn both_ways(&self, table: usize, size: usize, short: usize) -> R::V {
         let (ring, near, far) = (self.ring, short + 1, size - short + 1);
-        let one_way = ring.load(self.far, self.layout.far(table, near, far));
+        let one_way = self.layout.load_along(ring, self.far, table, near, far);
         if near == far {
             return one_way;
         }

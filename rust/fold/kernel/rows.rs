@@ -67,6 +67,31 @@ impl<const ROWS: usize> Layout for Row<ROWS> {
         Near::at(self.0, table, a, b)
     }
 
+    /// A load of 64 bytes that is not aligned always costs two, so those share two that are.
+    #[inline(always)]
+    fn load_along<S: Simd, R: Ring<S>>(
+        self,
+        ring: R,
+        far: &[R::T],
+        table: usize,
+        a: usize,
+        b: usize,
+    ) -> R::V {
+        let at = self.far(table, a, b);
+        macro_rules! slide {
+            ($($back:literal)*) => {
+                match (R::LANES, a + b) {
+                    $((MOST_LANES, $back) => {
+                        let before = ring.load(far, at + $back - MOST_LANES);
+                        before.slide::<{ MOST_LANES - $back }>(ring.load(far, at + $back))
+                    })*
+                    _ => ring.load(far, at),
+                }
+            };
+        }
+        slide!(4 5 6 7 8 9 10)
+    }
+
     #[inline(always)]
     fn carried(self, nth: usize, ahead: bool) -> usize {
         Carried::at(self.0, nth, ahead.into(), ahead.into())

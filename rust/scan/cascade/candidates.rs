@@ -18,7 +18,7 @@ const RIVALRY: usize = 8;
 /// Bases kept on either side of a candidate's outermost pair.
 pub const MARGIN: usize = 36;
 /// Centres examined for each filling of the band, which should stay in the second-level cache.
-const TILE: usize = 2048;
+const TILE: usize = 3072;
 /// A stem-loop with fewer different 4-mers is a simple repeat.
 const MIN_WORDS: usize = 26;
 
