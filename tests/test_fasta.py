@@ -107,6 +107,7 @@ FAULTS = {
     "line 2: '1' is not a nucleotide: remove the position": lambda: b">a\n 1 acgt\n",
     "line 2: 'é' is not a nucleotide": lambda: ">a\nACé\n".encode(),
     "line 2: this is not FASTA": lambda: b"\n  ACGU\n>a\nACGU\n",
+    "line 1: this is not FASTA; if it is a scan's GFF3": lambda: b"##gff-version 3\n",
     "line 1: this is not FASTA": lambda: b"PK\x03\x04\x14\x00",
     "line 2: '>' in the middle of a line": lambda: b">a\nACGU>b\nACGU\n",
     "line 1: the id is longer than 10000 bytes": lambda: b">" + b"x" * 10_001,

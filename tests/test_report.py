@@ -8,7 +8,7 @@ import pytest
 import mirsift
 from genomes import CLUSTER, CLUSTER_FILE, LOOSE, genome
 from mirsift.report import render
-from mirsift.report.reading import read_scan
+from mirsift.scanning.reading import read_scan
 
 MARKUP = "</script><img/src=x>$hits<!--"
 

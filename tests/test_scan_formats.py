@@ -7,7 +7,7 @@ import pytest
 
 import mirsift
 from genomes import CLUSTER, CLUSTER_FILE, LOOSE, as_rna, genome
-from mirsift.report.reading import read_scan
+from mirsift.scanning.reading import read_scan
 
 ODD_NAMES = [
     "gi|1|N_1.2|",
@@ -158,3 +158,15 @@ def test_names_that_are_not_utf8_are_kept(cli, tmp_path):
     for suffix, name in [("bed", b"caf\xe9\t"), ("gff3", b"\ncaf%E9\t")]:
         assert cli("scan", tmp_path / "in.fa.gz", "-o", tmp_path / f"hits.{suffix}").code == 0
         assert name in (tmp_path / f"hits.{suffix}").read_bytes()
+
+
+@pytest.mark.parametrize("source", ["gff3", "tsv"])
+@pytest.mark.parametrize("target", ["fasta", "bed", "tsv"])
+def test_converting_gives_what_a_scan_writes(cli, fasta, tmp_path, source, target):
+    genome = fasta({"a;b=%41,é": CLUSTER, "two": CLUSTER})
+    scan = ("scan", genome, "--known", fasta({"miR;5": "AAAGGAACGAUCGUUGUGAUAUG"}))
+    cli(*scan, "-o", tmp_path / f"hits.{source}")
+    assert cli("convert", tmp_path / f"hits.{source}", "-o", tmp_path / f"new.{target}").code == 0
+    expected = cli(*scan, "--format", target).out
+    assert "two" in expected
+    assert (tmp_path / f"new.{target}").read_text(encoding="utf-8") == expected

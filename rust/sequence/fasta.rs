@@ -304,6 +304,9 @@ impl Reader {
             '@' | '+' if self.place.line_start => self.error(
                 "this looks like FASTQ, not FASTA; mirsift takes genomes and hairpins, not reads",
             ),
+            '#' if !self.in_record => self.error(
+                "this is not FASTA; if it is a scan's GFF3, `mirsift convert` makes FASTA of it",
+            ),
             _ if !self.in_record => {
                 self.error("this is not FASTA: a header line starting with '>' must come first")
             }

@@ -16,6 +16,7 @@ from mirsift._extras import MissingExtraError
 COMMANDS = {
     "scan": "Find candidate miRNA precursors in a genome.",
     "report": "Turn a scan's hits into one HTML page.",
+    "convert": "Write a scan's hits as FASTA, BED or TSV.",
     "classify": "Tell real precursors from pseudo hairpins.",
     "essential": "Rank precursors by how likely they are to be essential.",
     "fold": "Predict secondary structures and their energies.",

@@ -7,9 +7,7 @@ import click
 from mirsift.cli import say
 from mirsift.cli.common import open_output, output_option, threads_option
 from mirsift.report import render
-from mirsift.report.reading import read_scan
-
-_CUT_SHORT = "the GFF3 lacks its last line, so the scan or the file may have been cut short"
+from mirsift.scanning.reading import CUT_SHORT, read_scan
 
 
 @click.command("report")
@@ -25,8 +23,8 @@ def command(hits: str, title: str | None, output: str | None, threads: int) -> N
     """
     with open_output(output, [hits]) as out:
         scan = read_scan(hits)
-        warning = f"Warning: {_CUT_SHORT}." if scan.cut_short else ""
+        warning = f"Warning: {CUT_SHORT}." if scan.cut_short else ""
         title = title or ("standard input" if hits == "-" else Path(hits).name)
         out.write(render(scan.hits, title, scan.method, warning).encode(errors="replace"))
     if scan.cut_short:
-        say(f"warning: {_CUT_SHORT}")
+        say(f"warning: {CUT_SHORT}")

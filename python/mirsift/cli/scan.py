@@ -1,7 +1,6 @@
 """`mirsift scan`."""
 
 import re
-from pathlib import Path
 
 import click
 
@@ -17,12 +16,11 @@ from mirsift.cli.common import (
     writes_to_terminal,
 )
 from mirsift.scanning.chunks import CHUNK_SIZE
-from mirsift.scanning.formats import FORMATS
+from mirsift.scanning.formats import FORMATS, format_of
 from mirsift.scanning.job import Job
 from mirsift.scanning.search import Search
 from mirsift.scanning.targets import Targets
 
-_SUFFIXES = {".bed": "bed", ".tsv": "tsv", ".fa": "fasta", ".fasta": "fasta"}
 _FILE = click.Path(allow_dash=True, readable=False)
 
 
@@ -128,7 +126,7 @@ def command(
     job = Job(
         inputs=inputs,
         output=output,
-        format=format or _SUFFIXES.get(Path((output or "").removesuffix(".gz")).suffix, "gff3"),
+        format=format or format_of(output, default="gff3"),
         search=Search.prepare(model, min_score, max_false_per_mb, skip_masked, known),
         targets=Targets(regions, exclude),
         chunk_size=chunk_size,

@@ -4,6 +4,7 @@ import heapq
 import re
 from collections.abc import Callable, Iterable
 from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,6 +17,14 @@ COLUMNS = (*Hit._fields, "sequence_5p", "sequence_3p")
 STARTS = ("start", "start_5p", "start_3p")
 GFF3_ATTRIBUTES = ("sequence", "structure", "mfe", "false_per_mb", "masked")
 
+_SUFFIXES = {
+    ".gff3": "gff3",
+    ".gff": "gff3",
+    ".bed": "bed",
+    ".tsv": "tsv",
+    ".fa": "fasta",
+    ".fasta": "fasta",
+}
 _RESERVED = re.compile(r"[\x00-\x1f\x7f%;=&,\udc80-\udcff]")
 
 Lines = Iterable[tuple[int, str]]
@@ -75,6 +84,11 @@ FORMATS = {
     "tsv": Format(_tsv, "\t".join(COLUMNS) + "\n"),
     "fasta": Format(_fasta),
 }
+
+
+def format_of(output: str | None, default: str) -> str:
+    """The format that a file's name suggests."""
+    return _SUFFIXES.get(Path((output or "").removesuffix(".gz")).suffix, default)
 
 
 class Sorter:

@@ -16,6 +16,7 @@ from mirsift.scanning.hits import Hit
 from mirsift.scanning.sources import numbered_lines
 
 MAX_HITS = 500_000
+CUT_SHORT = "the GFF3 lacks its last line, so the scan or the file may have been cut short"
 
 _Lines = Iterator[tuple[int, str]]
 _Fields = dict[str, Any]
@@ -118,7 +119,7 @@ def _gff3_rows(path: StrPath, lines: _Lines, comments: list[str]) -> Iterator[tu
 
 def _check_count(path: StrPath, count: int) -> None:
     if count > MAX_HITS:
-        raise ValueError(f"{path} has over {MAX_HITS:,} hits, too many for a page; filter it first")
+        raise ValueError(f"{path} has over {MAX_HITS:,} hits, the limit; filter it first")
 
 
 def _hits(path: StrPath, rows: Iterator[tuple[int, _Fields]]) -> list[Hit]:
