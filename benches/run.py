@@ -25,11 +25,13 @@ PAGE = HERE.parent / "docs" / "performance.md"
 PLOT = PAGE.parent / "images" / "performance.png"
 GENERATED = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
 
+FIRST = ("fold", "scan")
+
 Results = dict[str, dict[str, Any]]
 
 
 def areas() -> list[str]:
-    files = sorted(HERE.glob("*.py"))
+    files = sorted(HERE.glob("*.py"), key=lambda path: (not path.stem.startswith(FIRST), path))
     return [path.stem for path in files if re.search(r"^def rows\(", path.read_text(), re.M)]
 
 

@@ -35,6 +35,10 @@ fn push(batch: &mut Batch, item: &Bound<'_, PyAny>) -> PyResult<()> {
 }
 
 fn too_long(length: u64, limit: usize) -> String {
+    // No table takes more, and their readers stop there without knowing the model's own limit.
+    if length > 1_000_000 {
+        return format!("too long: {length} nt; to search a genome, use `mirsift scan`");
+    }
     format!("too long: {length} nt (at most {limit})")
 }
 
