@@ -1,4 +1,5 @@
 import os
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from mirsift.cli import main
 
 settings.register_profile("mirsift", derandomize=True, deadline=None, database=None)
 settings.load_profile("mirsift")
+
+# Started in the background, a test run ignores SIGINT, and so would the commands that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -246,3 +246,11 @@ def test_bench_reports_every_job(cli):
     assert {"mfe", "classify", "scan animal"} < {row["job"] for row in rows}
     assert {row["instruction_set"] for row in rows} == {mirsift.instruction_set()}
     assert all(float(row["throughput"]) > 0 for row in rows)
+
+
+@pytest.mark.parametrize("model", ["hairpin", "mildr-em"])
+def test_a_mostly_unknown_sequence_gets_a_note_and_no_score(cli, fasta, model):
+    path = fasta(["N" * 90, "N" * 41 + "ACGU" * 10, "N" * 40 + "ACGU" * 10])
+    rows = cli("classify", path, "--model", model).rows
+    assert [row["note"].startswith("too ambiguous") for row in rows] == [True, True, False]
+    assert [row["score"] == "" for row in rows] == [True, True, False]

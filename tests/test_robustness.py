@@ -34,11 +34,7 @@ def capped(limit, size, *args, **options):
 
 
 def start(*args):
-    # A test run in the background inherits an ignored SIGINT.
-    def listen():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    return subprocess.Popen([*MIRSIFT, *args], preexec_fn=listen, **PIPES)
+    return subprocess.Popen([*MIRSIFT, *args], **PIPES)
 
 
 def wait_until(condition):

@@ -49,7 +49,7 @@ def chunks_done(output):
 def large(tmp_path_factory):
     """A compressed genome that takes long enough to be caught in the middle, and its hits."""
     path = tmp_path_factory.mktemp("large") / "genome.fa.gz"
-    text = "".join(f">c{n}\n{(noise(20_000, n) + CLUSTER) * 25}\n" for n in range(4))
+    text = "".join(f">c{n}\n{(noise(20_000, n) + CLUSTER) * 50}\n" for n in range(4))
     path.write_bytes(gzip.compress(text.encode(), 1))
     expected = subprocess.check_output([*MIRSIFT, "scan", path])
     assert expected.count(b"primary_transcript") > 200

@@ -3,20 +3,16 @@
 use std::ops::Range;
 
 use ndarray::Array2;
-use numpy::{
-    IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
-};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
 
-use super::run;
 use super::sequence::PyBatch;
 use super::trees::PyTrees;
+use super::{Matrix, run};
 use crate::scan::cascade::{
     self, Calibration, Candidate, Clusters, Finder, Network, Outline, Readings, Scanner, Stages,
 };
 use crate::{Error, simd};
-
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
 /// The first stage: stem-loops that are locally best and stable for their composition.
 #[pyclass(frozen, name = "Finder", module = "mirsift._core.cascade")]

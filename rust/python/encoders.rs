@@ -3,8 +3,8 @@
 use numpy::{PyArray1, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use super::run;
 use super::sequence::PyBatch;
+use super::{Vector, run};
 use crate::features::encoders::{
     self, Correlation, DistancePairs, Encoder, Skip, Statistic, StatusWords, Subsequence, Triplet,
     Words,
@@ -14,7 +14,6 @@ use crate::{Error, Result};
 
 /// Each skipped row, with the reason.
 type Notes = Vec<(usize, String)>;
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
 fn notes(skipped: Vec<(usize, Skip)>) -> Notes {
     let note = |(row, skip): (usize, Skip)| (row, skip.to_string());

@@ -4,13 +4,11 @@ use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::run;
 use super::sequence::PyBatch;
+use super::{Vector, run};
 use crate::features::conservation::{self, Hit};
 use crate::features::precursor;
 use crate::model::forest;
-
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// Words of known miRNAs, to be found in hairpins.
 #[pyclass(frozen, module = "mirsift._core.essential")]

@@ -1,13 +1,12 @@
 //! The features of the `hairpin` classifier.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::sequence::PyBatch;
+use super::{Matrix, Vector};
 use crate::features::hairpin::{self, Background, TERMS, VOCABULARY};
 
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 /// Features, spans, the words of all sequences end to end, and the bounds between sequences.
 type Described<'py> = (
     Matrix<'py, f32>,

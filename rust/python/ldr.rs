@@ -9,8 +9,8 @@ use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::run;
 use super::sequence::PyBatch;
+use super::{Vector, run};
 use crate::ldr::{
     self, Basis, Boundary, Criterion, Discriminant, Fold, Map, Model, Moments, Rule, Scaling,
     Settings, Table,
@@ -18,7 +18,6 @@ use crate::ldr::{
 use crate::sequence::similarity;
 use crate::simd;
 
-type Vector<'py, T = f64> = Bound<'py, PyArray1<T>>;
 type Values<'py> = PyReadonlyArrayDyn<'py, f64>;
 /// A name, and the weights and offsets that only `rbf` has.
 type MapParts<'py> = (String, Values<'py>, Values<'py>);

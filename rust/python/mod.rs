@@ -14,11 +14,15 @@ mod trees;
 
 use std::sync::OnceLock;
 
+use numpy::{PyArray1, PyArray2};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
 use crate::parallel::Workers;
 use crate::{Error, Result, simd};
+
+type Vector<'py, T = f64> = Bound<'py, PyArray1<T>>;
+type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {

@@ -19,7 +19,7 @@ MIN_LENGTH = 30
 
 def hairpin_notes(batch: Batch) -> dict[int, str]:
     """The reason, by index, for each sequence that cannot be judged as a hairpin."""
-    return batch.notes(min_length=MIN_LENGTH, max_length=MAX_LENGTH)
+    return batch.notes(min_length=MIN_LENGTH, max_length=MAX_LENGTH, max_ambiguous=0.5)
 
 
 def check_shuffles(n_shuffles: int, seed: int, fewest: int) -> None:
