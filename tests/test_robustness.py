@@ -118,7 +118,7 @@ def test_a_line_larger_than_memory(tmp_path, start):
     done = capped(resource.RLIMIT_DATA, 200 << 20, "fold", path, "--threads", "1")
     _, first, second = done.stdout.decode().splitlines()
     assert first.endswith(
-        ("600000000 nt; to search a genome, use `mirsift scan`", "empty sequence")
+        ("too long: 600000000 nt; to search a genome, use `mirsift scan`", "empty sequence")
     )
     assert second == "b\t..\t0\t"
 

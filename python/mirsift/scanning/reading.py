@@ -137,9 +137,12 @@ def _hit(fields: _Fields) -> Hit:
             values[name] = values[name.replace("end", "start")]
             continue
         try:
-            value = kind(fields[name])
+            # A table's numbers come as floats, and a position must still be whole.
+            text = str(fields[name])
+            value = int(text.removesuffix(".0")) if kind is int else kind(text)
         except ValueError:
-            raise ValueError(f"{name} is {fields[name]!r}, which is not a number") from None
+            wanted = "a whole number" if kind is int else "a number"
+            raise ValueError(f"{name} is {fields[name]!r}, which is not {wanted}") from None
         values[name] = value - 1 if name in formats.STARTS else value
     hit = Hit(**values)
     if not (0 <= hit.score <= 1 and math.isfinite(hit.mfe + hit.false_per_mb + hit.masked)):
