@@ -1,6 +1,5 @@
 import pickle
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import mirsift
+from genomes import CLUSTER_FILE
 from mirsift._core.cascade import RUNS, SLOTS, SYMBOLS, Finder, Network
 from mirsift._core.sequence import Batch
 from oracle import cascade as oracle
@@ -127,9 +127,8 @@ def test_random_sequence_of_any_composition_gives_few_calls(name, gc):
 def test_neighbours_raise_scores_and_never_lower_them():
     model = mirsift.load_model("animal")
     alone = replace(model, step=replace(model.step, clusters=(0, 0.0)))
-    cluster = Path(__file__).parent.parent / "examples" / "mir-309-cluster.fa"
     together, apart = (
-        {hit.id: hit.score for hit in mirsift.scan(cluster, each, min_score=0.01)}
+        {hit.id: hit.score for hit in mirsift.scan(CLUSTER_FILE, each, min_score=0.01)}
         for each in (model, alone)
     )
     gains = np.array([together[name] - score for name, score in apart.items() if name in together])

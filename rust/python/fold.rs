@@ -1,22 +1,21 @@
 //! Folding.
 
 use ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::run;
 use super::sequence::PyBatch;
+use super::{Matrix, Vector, run};
 use crate::fold::{self as kernel, Detail, Ensemble};
 
-type Values<'py> = Bound<'py, PyArray1<f64>>;
-type Matrices<'py> = Vec<Bound<'py, PyArray2<f32>>>;
+type Matrices<'py> = Vec<Matrix<'py, f32>>;
 
-fn kcal(py: Python<'_>, energies: impl Iterator<Item = i32>) -> Values<'_> {
+fn kcal(py: Python<'_>, energies: impl Iterator<Item = i32>) -> Vector<'_> {
     PyArray1::from_iter(py, energies.map(|energy| f64::from(energy) / 100.0))
 }
 
 #[pyfunction]
-fn mfe<'py>(py: Python<'py>, batch: &PyBatch, threads: usize) -> PyResult<Values<'py>> {
+fn mfe<'py>(py: Python<'py>, batch: &PyBatch, threads: usize) -> PyResult<Vector<'py>> {
     let energies = run(py, threads, |workers| {
         kernel::mfe(&batch.0.slices(), workers)
     })?;
@@ -28,7 +27,7 @@ fn fold<'py>(
     py: Python<'py>,
     batch: &PyBatch,
     threads: usize,
-) -> PyResult<(Vec<String>, Values<'py>)> {
+) -> PyResult<(Vec<String>, Vector<'py>)> {
     let (structures, energies): (_, Vec<_>) = run(py, threads, |workers| {
         let folded = kernel::fold(&batch.0.slices(), workers)?.into_iter();
         Ok(folded
@@ -45,7 +44,7 @@ fn ensemble<'py>(
     batch: &PyBatch,
     probabilities: bool,
     threads: usize,
-) -> PyResult<(Values<'py>, Values<'py>, Values<'py>, Matrices<'py>)> {
+) -> PyResult<(Vector<'py>, Vector<'py>, Vector<'py>, Matrices<'py>)> {
     let detail = if probabilities {
         Detail::Probabilities
     } else {

@@ -78,7 +78,7 @@ const fn size_energy(table: usize, size: usize) -> i32 {
 
 impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
     #[inline(always)]
-    pub fn numbers(&self, term: Term) -> R::V {
+    fn numbers(&self, term: Term) -> R::V {
         self.ring
             .load_numbers(self.terms, term as usize * L::TERM_STEP)
     }
@@ -90,7 +90,7 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
 
     /// The weight of `energy` where the pair is AU or GU.
     #[inline(always)]
-    pub fn if_weak(&self, energy: i32) -> R::V {
+    fn if_weak(&self, energy: i32) -> R::V {
         let ring = self.ring;
         ring.if_code(
             self.numbers(Term::Pair),
@@ -217,14 +217,7 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
         let ring = self.ring;
         let mut sums = [ring.zero(); 3];
         macro_rules! add_sizes {
-            ($($size:literal)*) => {
-                // Most cells have every size, and are spared the tests.
-                if sizes > MAX_LOOP {
-                    $(self.add_size::<$size>(largest, &mut sums);)*
-                } else {
-                    $(if $size < sizes { self.add_size::<$size>(largest, &mut sums); })*
-                }
-            };
+            ($($size:literal)*) => { $(if $size < sizes { self.add_size::<$size>(largest, &mut sums); })* };
         }
         add_sizes!(30 29 28 27 26 25 24 23 22 21 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2);
 

@@ -15,20 +15,20 @@ const KEPT_BYTES: usize = 64 << 20;
 pub struct Buffer(Vec<u64>);
 
 impl Buffer {
+    /// Inlined, so that the caller's bounds checks can see the length.
+    #[inline(always)]
     pub fn sized<T: Pod>(&mut self, len: usize) -> &mut [T] {
-        let words = (len * size_of::<T>() + LINE).div_ceil(8);
+        &mut bytemuck::cast_slice_mut(self.at_least(len * size_of::<T>()))[..len]
+    }
+
+    fn at_least(&mut self, bytes: usize) -> &mut [u64] {
+        let words = (bytes + LINE).div_ceil(8);
         if self.0.len() < words {
             self.0 = Vec::new();
             self.0 = vec![0; words + words / 4];
         }
         let skip = self.skip();
-        &mut bytemuck::cast_slice_mut(&mut self.0[skip..])[..len]
-    }
-
-    /// `sized`, with a length that the compiler can see.
-    #[inline(always)]
-    pub fn exactly<T: Pod>(&mut self, len: usize) -> &mut [T] {
-        &mut self.sized(len)[..len]
+        &mut self.0[skip..]
     }
 
     pub fn values<T: Pod>(&self) -> &[T] {

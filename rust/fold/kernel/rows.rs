@@ -33,7 +33,7 @@ impl<const TABLES: usize, const ROWS: usize> Recent<TABLES, ROWS> {
 
     #[inline(always)]
     fn padded(buffer: &mut Buffer) -> &mut [i16] {
-        let values = buffer.exactly(Self::LEN + WIDTH);
+        let values = buffer.sized(Self::LEN + WIDTH);
         for row in values.chunks_exact_mut(TABLE) {
             fill_with(&mut row[..PADDING], i16::MAX);
         }
@@ -123,8 +123,8 @@ fn fill_rows<S: Simd, const ROWS: usize>(
     let far = Far::<ROWS>::padded(&mut memory.far);
     let near = Near::padded(&mut memory.near);
     let carried = Carried::padded(&mut memory.generic);
-    let terms = memory.terms.exactly::<u8>(ROW_BLOCK_LEN);
-    let hairpins = memory.hairpins.exactly::<i16>(WIDTH + w);
+    let terms = memory.terms.sized::<u8>(ROW_BLOCK_LEN);
+    let hairpins = memory.hairpins.sized::<i16>(WIDTH + w);
     for (energy, &size) in hairpins.iter_mut().zip(&HAIRPIN_SIZES[MIN_SPAN - 1..]) {
         *energy = size as i16;
     }
