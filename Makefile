@@ -1,4 +1,4 @@
-# Every target sets up what it needs in .venv. Only Python 3.11+ and Rust must be installed.
+# Every target sets up what it needs in .venv. Only Python 3.14 and Rust 1.100 must be installed.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -37,7 +37,7 @@ develop: $(BIN)/maturin
 
 $(BIN)/maturin:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "maturin>=1.9.4,<2"
+	$(BIN)/pip install --quiet "maturin>=1.17,<2"
 
 .venv/vienna-2.6.4: | $(BIN)/maturin
 	$(BIN)/pip install --quiet --target $@ viennarna==2.6.4

@@ -5,7 +5,7 @@
 //! last leaves each letter form a tree toward the final base. That tree is drawn by loop-erased
 //! random walks (Wilson 1996), so nothing is rejected, and the other edges come in random order.
 
-use rand::{RngCore, SeedableRng};
+use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
