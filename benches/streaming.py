@@ -12,9 +12,9 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import mirsift
 from harness import Measure, Row, command, seconds
-from mirsift._tables import Table
+from mirsift._io.fasta import read_batches
+from mirsift._io.tables import Table
 from mirsift._throughput import genome, hairpins
-from mirsift.fasta import read_batches
 
 TABLE_COMMANDS = [
     ["fold"],

@@ -1,4 +1,4 @@
-//! Kernels of mirsift. Data flows one way: sequence, fold, features, model, output.
+//! Kernels of mirsift. Data flows one way: sequence, fold, precursor, evidence, output.
 
 pub mod error;
 pub mod features;
@@ -7,6 +7,7 @@ pub mod ldr;
 pub mod model;
 pub mod output;
 pub mod parallel;
+pub mod precursor;
 #[cfg(feature = "python")]
 mod python;
 pub mod scan;

@@ -19,7 +19,7 @@ def python(name, *args):
 
 @pytest.mark.parametrize("name", [name for name in instruction_sets() if name != instruction_set()])
 def test_folding_and_tree_distance(name):
-    files = HERE / "test_folding.py", HERE / "test_tree_distance.py"
+    files = HERE / "folding/test_folding.py", HERE / "features/test_tree_distance.py"
     done = python(name, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *files)
     assert done.returncode == 0, done.stdout
 

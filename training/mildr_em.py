@@ -5,8 +5,10 @@ python -m training.mildr_em
 
 from collections.abc import Sequence
 
+from mirsift._fit.examples import Examples, from_fasta
+from mirsift._fit.result import train
+from mirsift._fit.tuning import Recipe
 from mirsift.features import MILDR_EM, HairpinFeatures
-from mirsift.training import Examples, Recipe, from_fasta, train
 from training.sources import ROOT, data_path
 
 # One component: with two, sequences that hardly fold, of which the set has none, are often called.

@@ -17,14 +17,16 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
+from mirsift._fit.examples import Examples
+from mirsift._fit.labelled import length_baseline
+from mirsift._fit.plots import NEGATIVE, POSITIVE, figure, heat_map
+from mirsift._fit.plots.training import subset_sizes
+from mirsift._fit.result import train
+from mirsift._fit.tuning import Recipe
 from mirsift.features import MICROPRED, MILDR_EM
 from mirsift.groups import Folds
-from mirsift.labelled import length_baseline
 from mirsift.ldr.classifiers import Criterion, Mapping, MiLDREM, Rule, fold_rates
-from mirsift.plots import NEGATIVE, POSITIVE, figure, heat_map
-from mirsift.plots.training import subset_sizes
 from mirsift.selection import BeamSelector
-from mirsift.training import Examples, Recipe, train
 from training.mildr_em import micropred
 from training.sources import ROOT, cached, data_path
 

@@ -43,7 +43,7 @@ jobs:
           mirsift scan examples/mir-309-cluster.fa | grep miRNA_primary_transcript
           # The suite starts shells, signals and pipes that Windows lacks.
           if [[ $RUNNER_OS == Windows ]]; then
-            python -m pytest tests/test_fold*.py tests/test_fasta.py tests/test_models.py
+            python -m pytest tests/folding tests/files tests/models
           else
             python -m pytest
           fi

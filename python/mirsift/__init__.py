@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from mirsift import encoders, features, ldr, metrics, selection, voting
     from mirsift._core import __version__, instruction_set
-    from mirsift.fasta import read_fasta
+    from mirsift._io.fasta import read_fasta
     from mirsift.folding import ensemble, fold, mfe
     from mirsift.models import load_model, save_model
     from mirsift.scanning import Hit, scan
@@ -39,7 +39,7 @@ _HOMES = {
     "instruction_set": "_core",
     "load_model": "models",
     "mfe": "folding",
-    "read_fasta": "fasta",
+    "read_fasta": "_io.fasta",
     "save_model": "models",
     "scan": "scanning",
 }

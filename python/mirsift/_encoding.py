@@ -327,7 +327,7 @@ def from_options(name: str, options: Mapping[str, str]) -> Encoding:
                 parameters[key] = _SWITCHES[text.lower()]
             else:
                 parameters[key] = kind(text) if kind in _KINDS else text
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise ValueError(f"{key} must be {_KINDS[kind][1]}, not {text!r}") from None
     encoding = cls(**parameters)
     encoding.dense_kernel()

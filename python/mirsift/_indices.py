@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeAlias
+from typing import Any
 
 #: A path, a mapping from names to values, or a data frame with a row for each index.
-IndexTable: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Any
-Table: TypeAlias = dict[str, list[float]]
+type IndexTable = str | os.PathLike[str] | Mapping[str, Any] | Any
+type Table = dict[str, list[float]]
 
 DINUCLEOTIDES = [first + second for first in "ACGU" for second in "ACGU"]
 _GEOMETRY = ("Shift", "Slide", "Rise", "Tilt", "Roll", "Twist")
@@ -92,7 +92,7 @@ def _values(name: str, values: Any) -> list[float]:
 
 def _read(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
     """A sheet with a row for each index: its name, and values under the dinucleotides."""
-    from mirsift._sheets import read_sheet
+    from mirsift._io.sheets import read_sheet
 
     header, body = read_sheet(path).split_header()
     columns = [column for column, name in enumerate(header) if _word(name) in DINUCLEOTIDES]

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 from mirsift._core.sequence import Batch, available_cores
 
-Sequences: TypeAlias = Iterable[str | bytes] | Batch
+type Sequences = Iterable[str | bytes] | Batch
 
 MAX_THREADS = 1024
 

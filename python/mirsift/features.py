@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ MICROPRED_21 = (
 #: The three features of miLDR-EM.
 MILDR_EM = ("dG", "zG", "NEFE")
 
-RandomState: TypeAlias = int | np.random.RandomState | None
+type RandomState = int | np.random.RandomState | None
 
 
 def _plain(number: Any) -> Any:

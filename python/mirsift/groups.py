@@ -1,7 +1,6 @@
 """Groups of related sequences, and folds that keep each group together."""
 
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from mirsift._core import ldr as kernels
 from mirsift._inputs import Sequences, as_batch
 
-Folds: TypeAlias = list[tuple[NDArray[np.intp], NDArray[np.intp]]]
+type Folds = list[tuple[NDArray[np.intp], NDArray[np.intp]]]
 """The training rows and the test rows of each fold."""
 
 

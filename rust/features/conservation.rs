@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::encoders::each_word;
-use super::precursor::{CORE, Stem, geometry, main_stem};
 use crate::parallel::Workers;
+use crate::precursor::{CORE, Stem, geometry, main_stem};
 use crate::sequence::Base;
 use crate::{Error, Result, fold};
 

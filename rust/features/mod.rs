@@ -4,4 +4,3 @@ pub mod conservation;
 pub mod encoders;
 pub mod hairpin;
 pub mod micropred;
-pub mod precursor;

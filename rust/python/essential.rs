@@ -7,8 +7,8 @@ use pyo3::prelude::*;
 use super::sequence::PyBatch;
 use super::{Vector, run};
 use crate::features::conservation::{self, Hit};
-use crate::features::precursor;
 use crate::model::forest;
+use crate::precursor;
 
 /// Words of known miRNAs, to be found in hairpins.
 #[pyclass(frozen, module = "mirsift._core.essential")]

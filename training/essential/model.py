@@ -14,10 +14,10 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import mirsift
+from mirsift._fit.labelled import length_baseline
 from mirsift._inputs import Sequences
 from mirsift.features import shuffle
 from mirsift.groups import grouped_folds
-from mirsift.labelled import length_baseline
 from mirsift.models.essential import CLADES, MAX_LENGTH, MIN_LENGTH, Conservation
 from mirsift.models.steps import Floats
 from training import precursors

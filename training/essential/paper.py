@@ -12,9 +12,9 @@ import pandas as pd
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 
+from mirsift._fit.labelled import length_baseline
 from mirsift.encoders import Mismatch
 from mirsift.groups import grouped_folds
-from mirsift.labelled import length_baseline
 from mirsift.metrics import summarise
 from mirsift.models.steps import Floats
 from mirsift.voting import EliminationVote, RandomForest, paper_encoders

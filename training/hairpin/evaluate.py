@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from mirsift._fit.labelled import length_baseline
 from mirsift.groups import grouped_folds
-from mirsift.labelled import length_baseline
 from mirsift.metrics import summarise
 from training.hairpin.examples import BANDS, MICROPRED
 from training.hairpin.recipe import Trainer

@@ -25,7 +25,7 @@ _ANTISENSE_WEIGHT = 0.04
 """That of all antisense stem-loops, as a share of the positives' weight."""
 
 
-def is_held_out(number: "int | pd.Series") -> "bool | pd.Series":
+def is_held_out(number: int | pd.Series) -> bool | pd.Series:
     """Whether a block of negatives is kept for calibration, or a group for tuning."""
     return number % 4 == 3
 

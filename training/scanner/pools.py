@@ -29,7 +29,7 @@ class Pool:
     symbols: np.ndarray
 
     @classmethod
-    def of(cls, table: pd.DataFrame, candidates: Candidates) -> "Pool":
+    def of(cls, table: pd.DataFrame, candidates: Candidates) -> Pool:
         return cls(table.reset_index(drop=True), candidates, *candidates.readings())
 
     @property
@@ -41,7 +41,7 @@ class Pool:
         """Each candidate's first reading."""
         return np.flatnonzero(np.diff(self.owners, prepend=-1))
 
-    def take(self, mask: np.ndarray | pd.Series) -> "Pool":
+    def take(self, mask: np.ndarray | pd.Series) -> Pool:
         indices = np.flatnonzero(mask)
         return Pool.of(self.table.iloc[indices], self.candidates.take(indices))
 

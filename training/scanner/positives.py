@@ -28,7 +28,7 @@ def annotated(kingdoms: tuple[str, ...], trust: dict[str, float]) -> pd.DataFram
 
     curated = table[table["source"] == "mirgenedb"]
     hosts = curated["hairpin"].map(mirbase["sequence"]).fillna(curated["sequence"])
-    start = np.array([*map(str.find, hosts, curated["sequence"])], dtype=int)
+    start = np.array([*map(str.find, hosts, curated["sequence"], strict=False)], dtype=int)
     end = start + curated["sequence"].str.len()
     curated = curated.assign(sequence=hosts, start=start, end=end, tier="curated")
 

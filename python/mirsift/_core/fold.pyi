@@ -1,5 +1,3 @@
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +5,7 @@ from .sequence import Batch
 
 __all__ = ["MAX_LENGTH", "ensemble", "fold", "mfe"]
 
-_Values: TypeAlias = NDArray[np.float64]
+type _Values = NDArray[np.float64]
 
 MAX_LENGTH: int
 

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,9 @@ __all__ = [
     "transform",
 ]
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Map: TypeAlias = tuple[str, _Floats, _Floats]
-_Classes: TypeAlias = tuple[_Floats, _Floats, _Floats, float]
+type _Floats = NDArray[np.float64]
+type _Map = tuple[str, _Floats, _Floats]
+type _Classes = tuple[_Floats, _Floats, _Floats, float]
 
 MAX_WIDTH: int
 

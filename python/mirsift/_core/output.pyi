@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from .sequence import Records
 
 __all__ = ["write_rows"]
 
-_Block: TypeAlias = NDArray[np.float64] | NDArray[np.bool_] | list[str]
+type _Block = NDArray[np.float64] | NDArray[np.bool_] | list[str]
 
 def write_rows(
     out: BinaryIO,

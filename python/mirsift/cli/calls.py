@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mirsift._core.sequence import Batch
-from mirsift._tables import Table
+from mirsift._io.tables import Table
 from mirsift.cli.common import write_table
 from mirsift.models import Model, load_model
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 import click
 
-from mirsift._files import StrPath, atomic_write, is_stream
 from mirsift._inputs import thread_count
+from mirsift._io.fasta import read_batches
+from mirsift._io.files import StrPath, atomic_write, is_stream
 from mirsift.cli import say
-from mirsift.fasta import read_batches
 
 if TYPE_CHECKING:
-    from mirsift._tables import Table
+    from mirsift._io.tables import Table
 
 inputs_argument = click.argument(
     "inputs",
@@ -95,7 +95,7 @@ def writes_to_terminal(output: StrPath | None) -> bool:
 
 
 def write_table(
-    table: "Table",
+    table: Table,
     inputs: Sequence[str],
     output: str | None,
     threads: int,

@@ -11,17 +11,15 @@ from mirsift.cli import fitting, say
 from mirsift.cli.common import progress, threads_option
 
 if TYPE_CHECKING:
+    from mirsift._fit.examples import Examples
     from mirsift.selection import BeamSelector
-    from mirsift.training import Examples
 
 # Options that are fields of `Recipe`, which holds their defaults.
 _CHOICES = ("mappings", "criteria", "rules", "gammas", "mapped", "components")
 _TABLES = ("scores", "predictions", "classifiers", "subsets")
 
 
-def _list_option(
-    flag: str, name: str, kind: "click.ParamType[Any]", text: str
-) -> Callable[..., Any]:
+def _list_option(flag: str, name: str, kind: click.ParamType[Any], text: str) -> Callable[..., Any]:
     """An option that takes values separated by commas."""
 
     def split(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[Any]:
@@ -101,12 +99,13 @@ def options(command: fitting.Command) -> fitting.Command:
     return command
 
 
-def run(given: dict[str, Any], selector: "BeamSelector | None" = None) -> None:
+def run(given: dict[str, Any], selector: BeamSelector | None = None) -> None:
     """Train, save the model, and write its scores and any report."""
     _check(given)
-    from mirsift._sheets import write_sheet
-    from mirsift.plots.training import draw_all
-    from mirsift.training import Recipe, train
+    from mirsift._fit.plots.training import draw_all
+    from mirsift._fit.result import train
+    from mirsift._fit.tuning import Recipe
+    from mirsift._io.sheets import write_sheet
 
     examples = _read(given)
     say(
@@ -136,9 +135,9 @@ def _check(given: dict[str, Any]) -> None:
     fitting.check_outputs(given["output"], given["report"], _TABLES, inputs)
 
 
-def _read(given: dict[str, Any]) -> "Examples":
+def _read(given: dict[str, Any]) -> Examples:
+    from mirsift._fit.examples import from_fasta, from_table
     from mirsift.features import HairpinFeatures
-    from mirsift.training import from_fasta, from_table
 
     features, families = given["features"], given["families"]
     if given["table"]:

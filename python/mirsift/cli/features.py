@@ -7,7 +7,7 @@ import click
 
 from mirsift._core.fold import MAX_LENGTH
 from mirsift._encoding import ENCODERS, from_options
-from mirsift._tables import Table
+from mirsift._io.tables import Table
 from mirsift.cli.common import inputs_argument, output_option, threads_option, write_table
 from mirsift.models.features import MicroPred
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from mirsift._extras import MissingExtraError
-from mirsift._files import StrPath, atomic_write
+from mirsift._io.files import StrPath, atomic_write
 from mirsift.cli.common import refuse_overwrite
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -97,7 +97,7 @@ def write_report(
     draw: Callable[[Path], None],
 ) -> None:
     """Write each table as NAME.tsv, and the plots if the `plot` extra is installed."""
-    from mirsift._sheets import write_sheet
+    from mirsift._io.sheets import write_sheet
 
     for name, rows in tables.items():
         with atomic_write(Path(folder, f"{name}.tsv")) as file:

@@ -7,7 +7,7 @@ import click
 from mirsift import folding
 from mirsift._core.fold import MAX_LENGTH
 from mirsift._core.sequence import Batch
-from mirsift._tables import Table
+from mirsift._io.tables import Table
 from mirsift.cli.common import inputs_argument, output_option, threads_option, write_table
 
 

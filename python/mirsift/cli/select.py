@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from mirsift._files import is_stream
+from mirsift._io.files import is_stream
 from mirsift.cli import discriminant
 
 

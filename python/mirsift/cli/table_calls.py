@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from mirsift._sheets import write_sheet
+from mirsift._fit.feature_tables import FeatureTable
+from mirsift._io.sheets import write_sheet
 from mirsift.cli import say
 from mirsift.cli.common import open_output
-from mirsift.feature_tables import FeatureTable
 from mirsift.models import Model
 
 

@@ -46,9 +46,9 @@ def command(
     2019), and saves them for `mirsift essential --model`. Standard output gets three estimates:
     the paper-style one, which is optimistic, the nested one, and that of length alone.
     """
-    from mirsift._sheets import write_sheet
-    from mirsift.labelled import length_warning, read_labelled
-    from mirsift.plots.voting import draw_all
+    from mirsift._fit.labelled import length_warning, read_labelled
+    from mirsift._fit.plots.voting import draw_all
+    from mirsift._io.sheets import write_sheet
     from mirsift.voting import EliminationVote
     from mirsift.voting.study import TABLES, study, unusable
 

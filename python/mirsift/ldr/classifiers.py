@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +22,9 @@ from mirsift.ldr.maps import EXTRA_COLUMNS, draw_rbf
 from mirsift.models.ldr import Discriminant, FeatureMap
 from mirsift.models.steps import Floats
 
-Criterion: TypeAlias = Literal["fda", "hda", "cda"]
-Rule: TypeAlias = Literal["linear", "quadratic"]
-Mapping: TypeAlias = Literal["none", "polynomial", "rbf"]
+type Criterion = Literal["fda", "hda", "cda"]
+type Rule = Literal["linear", "quadratic"]
+type Mapping = Literal["none", "polynomial", "rbf"]
 
 
 class LDRClassifier(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 from mirsift.models.model import Model
 from mirsift.models.steps import Chain, Scale, Select, Step, Union
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirsift._core.sequence import Batch
-from mirsift._files import StrPath, atomic_write
 from mirsift._inputs import as_batch, thread_count
-from mirsift.fasta import batch_records
+from mirsift._io.fasta import batch_records
+from mirsift._io.files import StrPath, atomic_write
 from mirsift.models.steps import Floats, Step, check, widest
 from mirsift.models.storage import deserialise, serialise
 

@@ -7,14 +7,14 @@ against their annotations, and `__post_init__` checks the rest, for a file may h
 
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mirsift._core.sequence import Batch
 
-Floats: TypeAlias = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 
 def check(condition: object, message: str) -> None:

@@ -6,8 +6,8 @@ from contextlib import closing
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from mirsift._files import StrPath
 from mirsift._inputs import thread_count
+from mirsift._io.files import StrPath
 from mirsift.scanning.chunks import CHUNK_SIZE, cut
 from mirsift.scanning.hits import Hit
 from mirsift.scanning.search import Search
@@ -23,7 +23,7 @@ __all__ = ["Hit", "scan"]
 
 def scan(
     source: StrPath | Iterable[tuple[str, str | bytes]] | Mapping[str, str | bytes],
-    model: "StrPath | Model" = "animal",
+    model: StrPath | Model = "animal",
     *,
     min_score: float | None = None,
     max_false_per_mb: float | None = None,
@@ -33,7 +33,7 @@ def scan(
     skip_masked: bool = False,
     n_jobs: int | None = -1,
     chunk_size: int = CHUNK_SIZE,
-) -> Generator[Hit, None, None]:
+) -> Generator[Hit]:
     """Find candidate precursors on both strands, reading no further ahead than the threads need.
 
     Hits come in the order of the sequences, and by start within each.
@@ -59,7 +59,7 @@ def scan(
     chunks = cut(records, Targets(regions, exclude), search.margin, int(chunk_size))
     results = on_threads(search.scan, chunks, thread_count(n_jobs))
 
-    def hits() -> Generator[Hit, None, None]:
+    def hits() -> Generator[Hit]:
         with closing(results):
             for findings in results:
                 yield from findings.hits

@@ -1,7 +1,7 @@
 """Cuts a stream of sequence into chunks that can be scanned in any order, anywhere."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from mirsift.scanning.sources import Record
 from mirsift.scanning.targets import Interval, Targets, overlapping
@@ -27,7 +27,7 @@ class Piece(NamedTuple):
     wanted: list[Interval]
 
 
-Chunk: TypeAlias = list[Piece]
+type Chunk = list[Piece]
 
 
 def cut(records: Iterable[Record], targets: Targets, margin: int, size: int) -> Iterator[Chunk]:

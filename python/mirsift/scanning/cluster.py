@@ -31,7 +31,7 @@ SPARE_TASKS = 16
 
 def on_cluster(
     search: Search, chunks: Iterator[Chunk], address: str, work_dir: Path
-) -> Generator[Findings, None, None]:
+) -> Generator[Findings]:
     """The findings of each chunk, in order. The scheduler repeats the work of a lost worker."""
     distributed = require("distributed", "dask")
     with (

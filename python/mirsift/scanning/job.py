@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from mirsift._files import is_stream
+from mirsift._io.files import is_stream
 from mirsift.scanning.chunks import Chunk, cut
 from mirsift.scanning.formats import FORMATS, Sorter
 from mirsift.scanning.hits import Findings
@@ -84,7 +84,7 @@ class Job:
         records = from_fasta(self.inputs, on_progress)
         return cut(records, self.targets, self.search.margin, self.chunk_size)
 
-    def _scan(self, finished: int, on_progress: Progress) -> Generator[Findings, None, None]:
+    def _scan(self, finished: int, on_progress: Progress) -> Generator[Findings]:
         first, last = 0, None
         index, count = self.shard
         if count > 1:

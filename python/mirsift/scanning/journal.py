@@ -37,7 +37,7 @@ class Journal:
         try:
             with self._path.open("rb") as file:
                 stored = dict(json.loads(file.readline()))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise ValueError(f"cannot resume: {self._path} is damaged; {advice}") from None
         if changed := [key for key, value in header.items() if stored.get(key) != value]:
             raise ValueError(
@@ -61,7 +61,7 @@ class Journal:
             try:
                 index, hits, bases, masked = json.loads(line)
                 findings = Findings([Hit(*fields) for fields in hits], bases, masked)
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 continue
             if index == expected:
                 expected += 1

@@ -9,8 +9,8 @@ from itertools import accumulate, chain, islice, product
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from mirsift._files import StrPath
-from mirsift._sheets import Sheet
+from mirsift._io.files import StrPath
+from mirsift._io.sheets import Sheet
 from mirsift.scanning import formats
 from mirsift.scanning.hits import Hit
 from mirsift.scanning.sources import numbered_lines

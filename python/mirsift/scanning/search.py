@@ -9,7 +9,7 @@ from typing import Self
 from mirsift._core import __version__
 from mirsift._core.cascade import Scanner
 from mirsift._core.scan import Found, margin, scan_pieces
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 from mirsift.models import Model, load_model
 from mirsift.models.scanner import Cascade
 from mirsift.models.storage import serialise

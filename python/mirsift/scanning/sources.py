@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mirsift._core.scan import GenomeReader, TextReader
 from mirsift._core.sequence import Batch
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 
 BLOCK_LETTERS = 1 << 16
 MAX_LINE = 1 << 20

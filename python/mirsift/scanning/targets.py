@@ -9,12 +9,11 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
-from typing import TypeAlias
 
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 from mirsift.scanning.sources import numbered_lines
 
-Interval: TypeAlias = tuple[int, int]
+type Interval = tuple[int, int]
 
 EVERYTHING: Interval = (0, sys.maxsize)
 _RANGE = re.compile(r"(?P<name>.+):(?P<first>\d[\d,]*)(?:-(?P<last>\d[\d,]*)?)?")
@@ -92,7 +91,7 @@ def _readings(text: str) -> list[tuple[str, Interval]]:
     return [(re.sub(r"^\{(.+)\}$", r"\1", name), interval) for name, interval in readings]
 
 
-def _read_bed(path: StrPath) -> dict[str, "array[int]"]:
+def _read_bed(path: StrPath) -> dict[str, array[int]]:
     """Starts and ends in turn, by sequence: a repeat annotation has millions."""
     ends: dict[str, array[int]] = defaultdict(lambda: array("q"))
     for number, line in numbered_lines(path):

@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def ahead(started: Iterable[Item], limit: Callable[[], int]) -> Generator[Item, None, None]:
+def ahead[Item](started: Iterable[Item], limit: Callable[[], int]) -> Generator[Item]:
     """The same items, taken up to `limit()` early so that work on them overlaps."""
     pending: deque[Item] = deque()
     for item in started:
@@ -20,9 +20,9 @@ def ahead(started: Iterable[Item], limit: Callable[[], int]) -> Generator[Item, 
         yield pending.popleft()
 
 
-def on_threads(
+def on_threads[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`work` must release the GIL. The caller's thread reads ahead while the others work."""
     if threads == 1:
         yield from map(work, items)

@@ -14,7 +14,7 @@ from sklearn.utils import ClassifierTags, Tags, check_consistent_length, check_r
 from sklearn.utils.validation import check_is_fitted
 
 from mirsift._core.ldr import check_finite
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 from mirsift.groups import Folds, grouped_folds
 from mirsift.ldr import MiLDREM, _checks
 from mirsift.models.steps import Floats, Select

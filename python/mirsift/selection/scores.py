@@ -1,7 +1,7 @@
 """Cross-validated scores of a classifier on subsets of columns."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from mirsift.ldr.classifiers import LDRClassifier, MiLDREM, fold_rates
 from mirsift.metrics import rates
 from mirsift.models.steps import Floats
 
-Subset: TypeAlias = tuple[int, ...]
+type Subset = tuple[int, ...]
 
 # Subsets for each thread in one call of the kernel: enough to repay its scaling of the folds, and
 # little to lose if the search is killed.

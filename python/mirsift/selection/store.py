@@ -15,7 +15,7 @@ import joblib
 import sklearn
 
 from mirsift._core import __version__
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 from mirsift.selection.scores import Score, Subset
 
 FORMAT = 1

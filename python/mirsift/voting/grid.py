@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +21,12 @@ from mirsift.models.trees import logistic
 from mirsift.voting._candidates import Candidate
 from mirsift.voting.elimination import Flags
 
-Indices: TypeAlias = NDArray[np.intp]
-Splits: TypeAlias = Sequence[tuple[Indices, Indices]]
+type Indices = NDArray[np.intp]
+type Splits = Sequence[tuple[Indices, Indices]]
 #: Called with the number of candidates that are done, and their total.
-Progress: TypeAlias = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 #: Picks the members of a vote, given every candidate's out-of-fold calls and the labels.
-Choice: TypeAlias = Callable[[Flags, Flags], list[int]]
+type Choice = Callable[[Flags, Flags], list[int]]
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Predictions:
         """The scores of these candidates' vote; above one half is positive."""
         return tally(self.calls[members], self.scores[members])
 
-    def columns(self, samples: Indices | Flags) -> "Predictions":
+    def columns(self, samples: Indices | Flags) -> Predictions:
         return Predictions(self.calls[:, samples], self.scores[:, samples])
 
     @staticmethod
-    def joined(parts: Sequence["Predictions"], samples: Sequence[Indices]) -> "Predictions":
+    def joined(parts: Sequence[Predictions], samples: Sequence[Indices]) -> Predictions:
         """Predictions for disjoint `samples`, in the order of the samples' numbers."""
         whole = Predictions(*(np.hstack([vars(p)[f] for p in parts]) for f in ("calls", "scores")))
         return whole.columns(np.concatenate(samples).argsort())

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
 from mirsift._core.sequence import Batch
-from mirsift._files import StrPath
+from mirsift._fit.labelled import Labelled, length_baseline
+from mirsift._io.files import StrPath
 from mirsift.groups import grouped_folds
-from mirsift.labelled import Labelled, length_baseline
 from mirsift.metrics import summarise
 from mirsift.models import save_model
 from mirsift.models.steps import Floats, merged_notes

@@ -12,10 +12,10 @@ use std::ops::Range;
 pub use background::{Background, TERMS, terms};
 pub use words::{VOCABULARY, mean_rows};
 
-use super::precursor::{self, Stem};
 use crate::Result;
 use crate::fold::{self, Folded, Structure};
 use crate::parallel::Workers;
+use crate::precursor::{self, Stem};
 use crate::sequence::{Base, LETTERS};
 
 /// Sequences that a thread describes at a time.

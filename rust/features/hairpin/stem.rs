@@ -1,7 +1,7 @@
 //! The best stem of a structure, and its shape from end to end.
 
-use crate::features::precursor::{Kind, Stem};
 use crate::fold::Structure;
+use crate::precursor::{Kind, Stem};
 use crate::sequence::{A, Base, C, G, U};
 
 /// A pair's worth, in the units of [`gap_cost`].

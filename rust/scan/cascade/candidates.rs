@@ -3,9 +3,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use crate::features::precursor::{Stem, distinct_words};
 use crate::fold::Band;
 use crate::parallel::Workers;
+use crate::precursor::{Stem, distinct_words};
 use crate::sequence::{Base, N};
 use crate::{Error, Result, simd};
 

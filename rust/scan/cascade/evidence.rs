@@ -4,7 +4,7 @@
 
 use super::candidates::Candidate;
 use super::readings::{Readings, SLOTS, TOTALS};
-use crate::features::precursor::{self, DUPLEX, LOWER_STEM, geometry};
+use crate::precursor::{self, DUPLEX, LOWER_STEM, geometry};
 
 const ENERGIES: usize = 8;
 pub const WIDTH: usize = precursor::COUNT + TOTALS + ENERGIES;

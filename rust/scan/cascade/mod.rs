@@ -21,9 +21,9 @@ pub use clusters::Clusters;
 pub use evidence::{WIDTH, evidence};
 pub use readings::{RUNS, Readings, SLOTS, SYMBOLS};
 
-use crate::features::precursor::DUPLEX;
 use crate::model::trees::Trees;
 use crate::parallel::Workers;
+use crate::precursor::DUPLEX;
 use crate::sequence::Base;
 use crate::{Error, Result};
 

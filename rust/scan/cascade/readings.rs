@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::candidates::{Candidate, MARGIN};
-use crate::features::precursor::{DUPLEX, Kind, LOWER_STEM, OVERHANG, Stem, distinct_words};
+use crate::precursor::{DUPLEX, Kind, LOWER_STEM, OVERHANG, Stem, distinct_words};
 use crate::sequence::{A, C, G, N, U};
 
 /// Bases read on the 5' side, on the 3' side, and around the start of the 3p arm.

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mirsift._files import StrPath
-from mirsift.plots import MUTED, NEGATIVE, POSITIVE, figure, heat_map
+from mirsift._fit.plots import MUTED, NEGATIVE, POSITIVE, figure, heat_map
+from mirsift._io.files import StrPath
 from mirsift.voting.elimination import accuracies, best_round
 from mirsift.voting.grid import anova_ranking
 from mirsift.voting.study import Study, Trial

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mirsift._tables import Table
-from mirsift.fasta import read_batches
+from mirsift._io.fasta import read_batches
+from mirsift._io.tables import Table
 
 
 def written(table, path, threads=1, **options):

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 from mirsift import read_fasta
 from mirsift._inputs import as_batch, thread_count
-from mirsift.fasta import read_batches
+from mirsift._io.fasta import read_batches
 
 LONG = "UGAGGUAGUAGGUUGUAUAGUUUUAGGGUCACACCCACCACUGGGAGAUAACUAUACAAUCUACUGUCUUUCCUA"
 CLEAN = f">let-7\n{LONG}\n>b|1:2\nACGUN\n".encode()

@@ -14,7 +14,7 @@ import mirsift
 from mirsift._extras import require
 from mirsift.cli import COMMANDS
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "hairpins.fa"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "hairpins.fa"
 IDS, HAIRPINS = mirsift.read_fasta(EXAMPLE)
 MIRSIFT = [sys.executable, "-m", "mirsift"]
 TABLES = [

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from mirsift._core.sequence import read_text
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 from mirsift.models.steps import Floats
 
 MAX_BYTES = 1 << 30
@@ -43,11 +43,11 @@ class Sheet:
         """A column's cells. A short row counts as ending in empty ones."""
         return [row[index] if index < len(row) else "" for row in self.rows]
 
-    def take(self, rows: Sequence[int]) -> "Sheet":
+    def take(self, rows: Sequence[int]) -> Sheet:
         """Some of the rows."""
         return Sheet(self.name, [self.rows[i] for i in rows], [self.lines[i] for i in rows])
 
-    def split_header(self) -> tuple[list[str], "Sheet"]:
+    def split_header(self) -> tuple[list[str], Sheet]:
         """The column names and the rows below them, passing over any title above."""
         filled = [sum(map(bool, row)) for row in self.rows[:100]]
         usual = sorted(filled)[len(filled) // 2]

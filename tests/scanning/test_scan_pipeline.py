@@ -19,7 +19,7 @@ from genomes import CLUSTER, CLUSTER_FILE, genome, noise
 from mirsift.scanning.journal import Journal
 from mirsift.scanning.search import Search
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 MIRSIFT = [sys.executable, "-m", "mirsift"]
 SMALL_CHUNKS = ["--chunk-size", "2000", "--threads", "1"]
 

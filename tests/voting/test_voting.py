@@ -123,7 +123,7 @@ def test_k_is_chosen_and_each_encoder_runs_once(monkeypatch):
 def test_the_papers_five_survive_a_model_file(tmp_path):
     sequences, y = two_classes()
     vote = EliminationVote(members="paper", cv=3).fit(iter(sequences), y)
-    assert all(map(str.startswith, vote.members_, PAPER_MEMBERS))
+    assert all(map(str.startswith, vote.members_, PAPER_MEMBERS, strict=False))
     assert [member[0].k for member in vote.estimators_ if hasattr(member[0], "k")] == [2, 2, 4]
     mirsift.save_model(vote, tmp_path / "vote.safetensors")
     model, queries = mirsift.load_model(tmp_path / "vote.safetensors"), two_classes(40)[0]

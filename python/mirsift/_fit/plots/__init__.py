@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mirsift import _extras
-from mirsift._files import StrPath, atomic_write
+from mirsift._io.files import StrPath, atomic_write
 
 # Okabe and Ito's colours, which stay distinct to colour-blind readers.
 POSITIVE, NEGATIVE, ACCENT, MUTED = "#d55e00", "#0072b2", "#009e73", "#888888"

@@ -9,7 +9,7 @@ import numpy as np
 from mirsift._core.output import write_rows
 from mirsift._core.sequence import Batch, Records
 from mirsift._inputs import without
-from mirsift.fasta import BATCH_RECORDS, batch_records
+from mirsift._io.fasta import BATCH_RECORDS, batch_records
 
 
 @dataclass(frozen=True)

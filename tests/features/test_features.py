@@ -49,7 +49,7 @@ def test_shuffles_are_uniform_and_independent(sequence):
     assert set(counts) == possible
     assert chisquare(list(counts.values())).pvalue > 1e-3
     for lag in (1, 4):
-        repeats = sum(map(str.__eq__, drawn, drawn[lag:]))
+        repeats = sum(map(str.__eq__, drawn, drawn[lag:], strict=False))
         expected = len(drawn) / len(possible)
         assert abs(repeats - expected) < 4 * expected**0.5
 

@@ -3,23 +3,23 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from mirsift._files import StrPath
+from mirsift._fit.examples import Examples
+from mirsift._fit.labelled import length_baseline, length_warning
+from mirsift._fit.tuning import Recipe, Tuned, tune
+from mirsift._io.files import StrPath
 from mirsift.groups import grouped_folds
-from mirsift.labelled import length_baseline, length_warning
 from mirsift.ldr import MiLDREM
 from mirsift.metrics import summarise
 from mirsift.models import Model, save_model
 from mirsift.models.steps import Chain, Floats, Step
-from mirsift.training.examples import Examples
-from mirsift.training.tuning import Recipe, Tuned, tune
 
-Rows: TypeAlias = Iterator[dict[str, Any]]
+type Rows = Iterator[dict[str, Any]]
 
 _MEASURES = ("se", "sp", "gm", "auc", "ap")
 

@@ -9,12 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from mirsift._files import StrPath
+from mirsift._fit.feature_tables import FeatureTable
+from mirsift._fit.labelled import (
+    Labelled,
+    family_groups,
+    read_families,
+    read_labelled,
+    refuse_shared,
+)
 from mirsift._inputs import as_batch
-from mirsift.feature_tables import FeatureTable
+from mirsift._io.files import StrPath
 from mirsift.features import HairpinFeatures
 from mirsift.groups import join_labels
-from mirsift.labelled import Labelled, family_groups, read_families, read_labelled, refuse_shared
 from mirsift.models.steps import Floats
 
 _CHUNK = 512

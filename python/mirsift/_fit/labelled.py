@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mirsift._core.sequence import Batch
-from mirsift._files import StrPath
 from mirsift._inputs import as_batch
-from mirsift._sheets import FAMILY_COLUMNS, read_sheet
-from mirsift.fasta import read_fasta
+from mirsift._io.fasta import read_fasta
+from mirsift._io.files import StrPath
+from mirsift._io.sheets import FAMILY_COLUMNS, read_sheet
 from mirsift.groups import Folds, join_labels, similarity_groups
 from mirsift.ldr import LDRClassifier
 from mirsift.metrics import summarise

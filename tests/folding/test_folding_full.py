@@ -28,7 +28,7 @@ def test_every_minimum_matches_vienna(data, cache, files):
         known = {sequence: round(RNA.fold(sequence)[1], 2) for sequence in set(sequences)}
         cache.set(key, expected := [known[sequence] for sequence in sequences])
     folds = mirsift.fold(sequences)
-    evaluated = list(map(RNA.eval_structure_simple, sequences, folds.structures))
+    evaluated = list(map(RNA.eval_structure_simple, sequences, folds.structures, strict=False))
     assert len(expected) > 9000
     for energies in (mirsift.mfe(sequences), folds.energies, np.round(evaluated, 2)):
         np.testing.assert_array_equal(energies, expected)

@@ -21,7 +21,7 @@ from mirsift.ldr import LDRClassifier, MiLDREM, gm_scorer
 from mirsift.selection import BeamSelector, Score
 from mirsift.selection.store import open_store
 
-STORED = Path(__file__).parent / "data" / "search-format-1.sqlite"
+STORED = Path(__file__).parents[1] / "stored" / "search-format-1.sqlite"
 
 
 def sample(rows=360, width=7):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mirsift._core.sequence import FastaReader, Records
-from mirsift._files import StrPath
+from mirsift._io.files import StrPath
 
 BATCH_RECORDS = 16_384
 BATCH_BYTES = 1 << 21

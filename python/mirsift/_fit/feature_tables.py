@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mirsift._files import StrPath
-from mirsift._sheets import FAMILY_COLUMNS, Sheet, is_number, read_sheet
+from mirsift._io.files import StrPath
+from mirsift._io.sheets import FAMILY_COLUMNS, Sheet, is_number, read_sheet
 from mirsift.models.steps import Floats
 
 _ID_COLUMNS = ("id", "name", "accession", "")

@@ -4,8 +4,8 @@ import gzip
 
 import pytest
 
-from mirsift.feature_tables import FeatureTable
-from mirsift.labelled import family_groups, read_families
+from mirsift._fit.feature_tables import FeatureTable
+from mirsift._fit.labelled import family_groups, read_families
 
 CLEAN = "id,label,dG,count\na,1,-0.445,1250\nb,0,-0.35,12\nc,0,1e-05,7\n"
 

@@ -1,0 +1,1 @@
+"""What `mirsift train`, `select` and `vote` share: examples, nested scores and plots."""
