@@ -6,19 +6,20 @@ from collections import defaultdict
 import pandas as pd
 
 from mirsift.groups import similarity_groups
-from training.sources import cached, data_path, records
+from training import sources
+from training.sources import cached, records
 
 _KEY = 24
 
 
 def matures() -> pd.DataFrame:
     """miRBase's mature miRNAs, with `start` and `end` as a slice of their `hairpin`."""
-    table = pd.read_csv(data_path("mirbase/mature_22.tsv.gz"), sep="\t")
+    table = sources.table("mirbase/mature_22.tsv.gz")
     return table.assign(start=table["start"] - 1)
 
 
 def _mirbase() -> pd.DataFrame:
-    notes = pd.read_csv(data_path("mirbase/hairpin_22_annotations.tsv.gz"), sep="\t")
+    notes = sources.table("mirbase/hairpin_22_annotations.tsv.gz")
     return pd.DataFrame(
         {
             "name": notes["hairpin"],

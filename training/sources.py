@@ -1,15 +1,24 @@
-"""Where the public data sets are, and a cache for what is derived from them."""
+"""The one way to the public data sets, and a cache for what is derived from them.
+
+The names in `reserved.txt` are a test split. These loaders drop them, so that nothing is trained,
+tuned or scored on them. Only the family library asks for `reserved=True`.
+"""
 
 import gzip
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from joblib import Memory
 
 ROOT = Path(__file__).parent.parent
 cached = Memory(os.environ.get("MIRSIFT_CACHE", ROOT / "build" / "cache"), verbose=0).cache
+
+_RESERVED = frozenset((ROOT / "training" / "reserved.txt").read_text().split())
 
 
 def data_path(name: str) -> Path:
@@ -18,8 +27,25 @@ def data_path(name: str) -> Path:
     return Path(os.environ["MIRSIFT_DATA"]) / name
 
 
-def records(name: str) -> Iterator[tuple[str, str]]:
-    """The ids and upper-case RNA sequences of a gzipped FASTA file among the data sets."""
-    with gzip.open(data_path(name), "rt") as lines:
+def is_reserved(name: str) -> bool:
+    """Whether this is a reserved precursor, or a MirGeneDB arm of one."""
+    return re.sub(r"_[53]p\*?$", "_pre", name) in _RESERVED
+
+
+def titled(name: str, *, reserved: bool = False) -> Iterator[tuple[str, str]]:
+    """The whole headers and upper-case RNA sequences of a FASTA file among the data sets."""
+    with (gzip.open if name.endswith(".gz") else open)(data_path(name), "rt") as lines:
         for title, sequence in SimpleFastaParser(lines):
-            yield title.split()[0], sequence.upper().replace("T", "U")
+            if reserved or not is_reserved(title.split()[0]):
+                yield title, sequence.upper().replace("T", "U")
+
+
+def records(name: str, *, reserved: bool = False) -> Iterator[tuple[str, str]]:
+    """As `titled`, with ids for headers."""
+    return ((title.split()[0], bases) for title, bases in titled(name, reserved=reserved))
+
+
+def table(name: str, key: str = "hairpin", *, reserved: bool = False, **how: Any) -> pd.DataFrame:
+    """A tab-separated data set, whose column `key` names the hairpins."""
+    rows = pd.read_csv(data_path(name), sep="\t", **how)
+    return rows if reserved else rows[~rows[key].map(is_reserved)].reset_index(drop=True)
