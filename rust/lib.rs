@@ -14,4 +14,4 @@ pub mod scan;
 pub mod sequence;
 pub mod simd;
 
-pub use error::{Error, Result};
+pub use error::{Error, Refusal, Result};

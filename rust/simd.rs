@@ -4,7 +4,16 @@ use std::sync::LazyLock;
 
 use fearless_simd::{Level, Simd};
 
-use crate::{Error, Result};
+use crate::{Refusal, Result};
+
+#[derive(Debug, thiserror::Error)]
+#[error("MIRSIFT_SIMD is '{wanted}', but this processor offers: {offered}")]
+pub struct UnknownInstructionSet {
+    wanted: String,
+    offered: String,
+}
+
+impl Refusal for UnknownInstructionSet {}
 
 /// The instruction sets that this processor has, by name, widest first.
 pub fn available() -> Vec<(&'static str, Level)> {
@@ -47,10 +56,8 @@ fn requested() -> String {
 pub fn chosen() -> Result<(&'static str, Level)> {
     CHOSEN.ok_or_else(|| {
         let names: Vec<_> = available().iter().map(|&(name, _)| name).collect();
-        let (wanted, names) = (requested(), names.join(", "));
-        Error::Invalid(format!(
-            "MIRSIFT_SIMD is '{wanted}', but this processor offers: {names}"
-        ))
+        let (wanted, offered) = (requested(), names.join(", "));
+        UnknownInstructionSet { wanted, offered }.into()
     })
 }
 

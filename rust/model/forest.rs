@@ -4,7 +4,7 @@
 //! spends most of its time on setting up each tree.
 
 use ndarray::ArrayView2;
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::parallel::Workers;

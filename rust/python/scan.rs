@@ -9,8 +9,8 @@ use pyo3::pybacked::PyBackedBytes;
 
 use super::cascade::PyScanner;
 use super::run;
-use crate::scan::{self, Coverage, Options, Piece, Strand};
-use crate::sequence::{Source, fasta};
+use crate::scan::{self, Coverage, Options, Piece};
+use crate::sequence::{Source, Strand, fasta};
 
 type Interval = (usize, usize);
 

@@ -7,7 +7,8 @@
 
 use std::cmp::Ordering;
 
-use super::{Hit, Strand};
+use super::Hit;
+use crate::sequence::Strand;
 
 const ROUNDS: usize = 2;
 

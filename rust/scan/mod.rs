@@ -12,15 +12,9 @@ use std::ops::Range;
 use crate::Result;
 use crate::fold::{self, Folded};
 use crate::parallel::Workers;
-use crate::sequence::{Base, complement, encode_valid};
+use crate::sequence::Strand;
 use cascade::{Call, Scanner, Scratch};
 pub use piece::{Coverage, Piece};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strand {
-    Forward,
-    Reverse,
-}
 
 /// A call on either strand. Positions count along the forward strand of its piece.
 #[derive(Clone, Debug)]
@@ -35,10 +29,7 @@ pub struct Hit {
 impl Hit {
     /// Places a call that was made on one strand of `stretch`.
     fn new(call: &Call, stretch: &Range<usize>, strand: Strand) -> Self {
-        let place = |range: &Range<usize>| match strand {
-            Strand::Forward => stretch.start + range.start..stretch.start + range.end,
-            Strand::Reverse => stretch.end - range.end..stretch.end - range.start,
-        };
+        let place = |range: &Range<usize>| strand.place(range, stretch);
         Self {
             span: place(&(call.start..call.end)),
             strand,
@@ -71,8 +62,8 @@ pub fn scan(
 ) -> Result<Vec<(Hit, Folded)>> {
     let mut hits = Vec::new();
     for stretch in piece.stretches(margin(scanner), options.skip_masked) {
-        for strand in [Strand::Forward, Strand::Reverse] {
-            let bases = read(&piece.letters[stretch.clone()], strand);
+        for strand in Strand::BOTH {
+            let bases = strand.read(&piece.letters[stretch.clone()]);
             let calls = scanner.calls(&bases, options.min_score, scratch, workers)?;
             hits.extend(calls.iter().map(|call| Hit::new(call, &stretch, strand)));
         }
@@ -84,18 +75,9 @@ pub fn scan(
     }
     let hairpins: Vec<_> = hits
         .iter()
-        .map(|hit| read(&piece.letters[hit.span.clone()], hit.strand))
+        .map(|hit| hit.strand.read(&piece.letters[hit.span.clone()]))
         .collect();
     let hairpins: Vec<_> = hairpins.iter().map(Vec::as_slice).collect();
     let folds = fold::fold(&hairpins, workers)?;
     Ok(hits.into_iter().zip(folds).collect())
-}
-
-/// The bases of one strand, 5' to 3'.
-fn read(letters: &[u8], strand: Strand) -> Vec<Base> {
-    let bases = letters.iter().map(|&letter| encode_valid(letter));
-    match strand {
-        Strand::Forward => bases.collect(),
-        Strand::Reverse => bases.rev().map(complement).collect(),
-    }
 }

@@ -6,8 +6,10 @@ pub mod fasta;
 pub mod shuffle;
 pub mod similarity;
 mod source;
+mod strand;
 
 pub use alphabet::{A, Base, C, G, LETTERS, N, U, complement, encode, encode_valid, to_string};
 use alphabet::{is_invisible, why_not_a_base};
 pub use batch::Batch;
 pub use source::Source;
+pub use strand::Strand;
