@@ -13,8 +13,8 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 import mirsift
 from harness import Measure, Row, command, seconds
 from mirsift._io.fasta import read_batches
-from mirsift._io.tables import Table
 from mirsift._throughput import genome, hairpins
+from mirsift.cli.record_table import RecordTable
 
 TABLE_COMMANDS = [
     ["fold"],
@@ -68,7 +68,7 @@ def writing(folder: Path) -> Iterator[Row]:
     batches, ids = list(read_batches(path)), mirsift.read_fasta(path).ids
     shape = (len(ids), 64)
     for kind, values in (("counts", rng.poisson(13, shape)), ("fractions", rng.random(shape))):
-        table = Table(["x"] * 64, lambda _, values=values: [values])
+        table = RecordTable(["x"] * 64, lambda _, values=values: [values])
         frame = pd.DataFrame(values, index=ids)
         with Path(os.devnull).open("wb") as out:
             ours = seconds(lambda table=table: table.write(batches, out, 1))

@@ -6,6 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from mirsift._io.table_reader import read_table
+
 #: A path, a mapping from names to values, or a data frame with a row for each index.
 type IndexTable = str | os.PathLike[str] | Mapping[str, Any] | Any
 type Table = dict[str, list[float]]
@@ -92,9 +94,8 @@ def _values(name: str, values: Any) -> list[float]:
 
 def _read(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
     """A sheet with a row for each index: its name, and values under the dinucleotides."""
-    from mirsift._io.sheets import read_sheet
-
-    header, body = read_sheet(path).split_header()
+    body = read_table(path)
+    header = body.header
     columns = [column for column, name in enumerate(header) if _word(name) in DINUCLEOTIDES]
     words = [header[column] for column in columns]
     others = [body.column(column) for column in range(len(header)) if column not in columns]
@@ -102,5 +103,5 @@ def _read(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
     named = sorted(filter(any, others), key=lambda cells: all(map(str.isdecimal, cells)))
     if sorted(map(_word, words)) != DINUCLEOTIDES or not named:
         raise ValueError(f"{body.name} needs a column of names, and one for each of AA to UU")
-    rows = zip(named[0], body.numbers(columns, words), strict=True)
+    rows = zip(named[0], body.numbers(columns), strict=True)
     return [(name, dict(zip(words, values, strict=True))) for name, values in rows]

@@ -1,40 +1,60 @@
-//! Rows of tab-separated tables: an id, values, a note, and perhaps more values.
+//! Rows of TSV and CSV tables.
 
 use std::io;
 use std::ops::Range;
 
 use crate::parallel::Workers;
-use crate::sequence::fasta::Ids;
-use crate::{Error, Result};
+use crate::{Refusal, Result};
 
 /// About how many cells one thread formats at a time.
 const CELLS_PER_PIECE: usize = 1 << 15;
 const PIECES_PER_THREAD: usize = 4;
 
-/// Adjacent columns, with one row for each record that has no note.
-pub enum Block<'a> {
-    /// Row-major.
-    Numbers {
-        values: &'a [f64],
-        width: usize,
-    },
-    Flags(&'a [bool]),
-    Text(&'a [String]),
+#[derive(Debug, thiserror::Error)]
+#[error("a table's columns must have one length, not {0} and {1}")]
+pub struct RaggedColumns(usize, usize);
+
+impl Refusal for RaggedColumns {}
+
+/// What one cell holds.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    /// NaN is an empty cell.
+    Number(f64),
+    Integer(i64),
+    Text(&'a [u8]),
 }
 
-/// Room for a tab and the longest `f64`, which has 24 characters.
+/// Adjacent columns.
+pub enum Block<'a> {
+    /// Row-major, with the numbers of rows and columns.
+    Numbers(&'a [f64], [usize; 2]),
+    Integers(&'a [i64], [usize; 2]),
+    Column(Vec<Value<'a>>),
+}
+
+impl Block<'_> {
+    fn shape(&self) -> [usize; 2] {
+        match self {
+            Self::Numbers(_, shape) | Self::Integers(_, shape) => *shape,
+            Self::Column(values) => [values.len(), 1],
+        }
+    }
+}
+
+/// Room for the longest `f64`, which has 24 characters.
 const CELL_BYTES: usize = 31;
 const CACHE_BITS: u32 = 11;
 
-/// A tab and the shortest text that reads back as a number; a tab alone for NaN.
+/// The shortest text that reads back as a number; none for NaN.
 #[derive(Clone, Copy)]
-struct Cell {
+struct Number {
     bits: u64,
     text: [u8; CELL_BYTES],
     length: u8,
 }
 
-impl Cell {
+impl Number {
     #[inline(never)]
     fn set(&mut self, value: f64) {
         let (mut integer, mut float) = (itoa::Buffer::new(), zmij::Buffer::new());
@@ -43,20 +63,20 @@ impl Cell {
             _ if value.is_nan() => "",
             _ => float.format(value),
         };
-        self.text[1..=digits.len()].copy_from_slice(digits.as_bytes());
-        (self.bits, self.length) = (value.to_bits(), 1 + digits.len() as u8);
+        self.text[..digits.len()].copy_from_slice(digits.as_bytes());
+        (self.bits, self.length) = (value.to_bits(), digits.len() as u8);
     }
 }
 
-/// The cells of recent numbers. Counts, frequencies and energies take few distinct values, so
+/// The text of recent numbers. Counts, frequencies and energies take few distinct values, so
 /// most cost a look-up and one copy of fixed size.
-struct Cells(Box<[Cell; 1 << CACHE_BITS]>);
+struct Numbers(Box<[Number; 1 << CACHE_BITS]>);
 
-impl Cells {
+impl Numbers {
     fn new() -> Self {
-        let mut zero = Cell {
+        let mut zero = Number {
             bits: 0,
-            text: [b'\t'; CELL_BYTES],
+            text: [0; CELL_BYTES],
             length: 0,
         };
         zero.set(0.0);
@@ -77,97 +97,99 @@ impl Cells {
     }
 }
 
-/// Writes a tab and `text`, in which nothing may end the cell or the row.
-fn push_text(out: &mut Vec<u8>, text: &str) {
-    out.push(b'\t');
-    let tame = |byte: u8| {
-        if byte.is_ascii_whitespace() {
-            b' '
-        } else {
-            byte
-        }
-    };
-    out.extend(text.bytes().map(tame));
+/// Whether a spreadsheet would take `text` for a formula or strip its quotes. A lone sign is a
+/// strand. Text that already looks guarded is guarded again, so that a reader can undo it.
+fn needs_apostrophe(text: &[u8]) -> bool {
+    let first = text.iter().find(|&&byte| byte != b'\'');
+    matches!(first, Some(b'=' | b'+' | b'-' | b'@' | b'"')) && !matches!(text, b"+" | b"-")
 }
 
-impl Block<'_> {
-    fn width(&self) -> usize {
-        match self {
-            Self::Numbers { width, .. } => *width,
-            Self::Flags(_) | Self::Text(_) => 1,
+/// Writes `text` so that nothing in it ends the cell or the row.
+fn push_text(out: &mut Vec<u8>, text: &[u8], delimiter: u8) {
+    let text = text.trim_ascii();
+    let quoted = delimiter != b'\t' && memchr::memchr2(delimiter, b'"', text).is_some();
+    out.extend(quoted.then_some(b'"'));
+    out.extend(needs_apostrophe(text).then_some(b'\''));
+    let tame = |&byte: &u8| match byte {
+        b'\t' | b'\n' | b'\r' => b' ',
+        _ => byte,
+    };
+    if quoted {
+        for part in text.split_inclusive(|&byte| byte == b'"') {
+            out.extend(part.iter().map(tame));
+            out.extend(part.ends_with(b"\"").then_some(b'"'));
         }
+        out.push(b'"');
+    } else {
+        out.extend(text.iter().map(tame));
     }
+}
 
-    /// `None` if the block has no such row.
-    fn push_row(&self, out: &mut Vec<u8>, row: usize, cells: &mut Cells) -> Option<()> {
-        match *self {
-            Self::Numbers { values, width } => {
-                for &value in values.get(row * width..(row + 1) * width)? {
-                    cells.push(out, value);
-                }
-            }
-            Self::Flags(flags) => push_text(out, if *flags.get(row)? { "true" } else { "false" }),
-            Self::Text(texts) => push_text(out, texts.get(row)?),
-        }
-        Some(())
-    }
+fn push_integer(out: &mut Vec<u8>, value: i64) {
+    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 
 pub struct Table<'a> {
-    pub ids: &'a Ids,
-    /// Index and reason of the records that have no values, in ascending order.
-    pub notes: &'a [(usize, String)],
-    pub before_note: &'a [Block<'a>],
-    pub after_note: &'a [Block<'a>],
+    pub blocks: Vec<Block<'a>>,
+    pub delimiter: u8,
 }
 
 impl Table<'_> {
     /// Passes the text of the rows to `sink`, in order.
     pub fn write(&self, workers: &Workers, sink: impl Fn(&[u8]) -> io::Result<()>) -> Result<()> {
-        let blocks = self.before_note.iter().chain(self.after_note);
-        let width = 2 + blocks.map(Block::width).sum::<usize>();
-        let (count, step) = (self.ids.count(), CELLS_PER_PIECE.div_ceil(width));
-        let piece = |cells: &mut Cells, start: usize| {
-            self.format_rows(start..count.min(start + step), width, cells)
-                .ok_or_else(|| Error::Invalid("the values do not match the records".into()))
+        let shapes = || self.blocks.iter().map(Block::shape);
+        let count = shapes().next().map_or(0, |[rows, _]| rows);
+        if let Some([other, _]) = shapes().find(|&[rows, _]| rows != count) {
+            return Err(RaggedColumns(count, other).into());
+        }
+        let width = shapes().map(|[_, columns]| columns).sum::<usize>();
+        let step = CELLS_PER_PIECE.div_ceil(width.max(1));
+        let piece = |numbers: &mut Numbers, start: usize| {
+            Ok(self.format_rows(start..count.min(start + step), width, numbers))
         };
         // A few pieces at a time stay in the cache, and reuse their memory.
         let wave = step * PIECES_PER_THREAD * workers.threads();
         for first in (0..count).step_by(wave) {
             let starts = (first..count.min(first + wave)).step_by(step);
-            for text in workers.map(starts, Cells::new, piece)? {
+            for text in workers.map(starts, Numbers::new, piece)? {
                 sink(&text)?;
             }
         }
         Ok(())
     }
 
-    fn format_rows(
-        &self,
-        records: Range<usize>,
-        width: usize,
-        cells: &mut Cells,
-    ) -> Option<Vec<u8>> {
-        let mut out = Vec::with_capacity(records.len() * (20 * width + 32));
-        let mut noted = self.notes.partition_point(|note| note.0 < records.start);
-        for record in records {
-            let note = self.notes.get(noted).filter(|note| note.0 == record);
-            let mut push_values = |out: &mut Vec<u8>, blocks: &[Block]| {
-                blocks.iter().try_for_each(|block| match note {
-                    Some(_) => {
-                        out.resize(out.len() + block.width(), b'\t');
-                        Some(())
+    fn format_rows(&self, rows: Range<usize>, width: usize, numbers: &mut Numbers) -> Vec<u8> {
+        let mut out = Vec::with_capacity(rows.len() * (20 * width + 32));
+        for row in rows {
+            for block in &self.blocks {
+                match *block {
+                    Block::Numbers(values, [_, width]) => {
+                        for &value in &values[row * width..][..width] {
+                            numbers.push(&mut out, value);
+                            out.push(self.delimiter);
+                        }
                     }
-                    None => block.push_row(out, record - noted, cells),
-                })
-            };
-            out.extend_from_slice(self.ids.get(record));
-            push_values(&mut out, self.before_note)?;
-            push_text(&mut out, note.map_or("", |note| &note.1));
-            push_values(&mut out, self.after_note)?;
-            out.push(b'\n');
-            noted += usize::from(note.is_some());
+                    Block::Integers(values, [_, width]) => {
+                        for &value in &values[row * width..][..width] {
+                            push_integer(&mut out, value);
+                            out.push(self.delimiter);
+                        }
+                    }
+                    Block::Column(ref values) => {
+                        match values[row] {
+                            Value::Number(value) => numbers.push(&mut out, value),
+                            Value::Integer(value) => push_integer(&mut out, value),
+                            Value::Text(text) => push_text(&mut out, text, self.delimiter),
+                        }
+                        out.push(self.delimiter);
+                    }
+                }
+            }
+            // The last delimiter becomes the end of the line.
+            if let Some(last) = out.last_mut() {
+                *last = b'\n';
+            }
         }
-        Some(out)
+        out
     }
 }

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 
 import numpy as np
@@ -8,13 +8,6 @@ from .sequence import Records
 
 __all__ = ["write_rows"]
 
-type _Block = NDArray[np.float64] | NDArray[np.bool_] | list[str]
+type _Block = NDArray[np.float64] | NDArray[np.int64] | Records | Iterable[object]
 
-def write_rows(
-    out: BinaryIO,
-    records: Records,
-    notes: dict[int, str],
-    before_note: Sequence[_Block],
-    after_note: Sequence[_Block],
-    threads: int,
-) -> None: ...
+def write_rows(out: BinaryIO, blocks: Sequence[_Block], delimiter: int, threads: int) -> None: ...

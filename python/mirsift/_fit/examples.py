@@ -89,7 +89,7 @@ def from_table(
     label = label or table.label_column()
     y, ids = table.labels(label, positive_label), table.ids()
     names = list(features) or table.feature_columns(label)
-    if table.find(label) in map(table.find, names):
+    if table.body.find(label) in map(table.body.find, names):
         raise ValueError(f"the label column '{label}' cannot be a feature too")
     X = table.numbers(names)
     for name, column in zip(names, X.T, strict=True):

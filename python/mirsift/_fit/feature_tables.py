@@ -9,8 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mirsift._fit.labelled import FAMILY_COLUMNS
 from mirsift._io.files import StrPath
-from mirsift._io.sheets import FAMILY_COLUMNS, Sheet, is_number, read_sheet
+from mirsift._io.numbers import is_number
+from mirsift._io.table_reader import Table, read_table
 from mirsift.models.steps import Floats
 
 _ID_COLUMNS = ("id", "name", "accession", "")
@@ -26,23 +28,13 @@ class FeatureTable:
     """A header and the rows below it."""
 
     header: list[str]
-    body: Sheet
+    body: Table
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
         """Read CSV or TSV."""
-        return cls(*read_sheet(path).split_header())
-
-    def find(self, name: str) -> int:
-        """The position of a column. Case counts only where it tells two columns apart."""
-        found = [i for i, title in enumerate(self.header) if title == name]
-        found = found or [i for i, title in enumerate(self.header) if title.lower() == name.lower()]
-        if len(found) > 1:
-            raise ValueError(f"{self.body.name} has {len(found)} columns named '{name}'")
-        if not found:
-            titles = ", ".join(self.header[:20])
-            raise ValueError(f"{self.body.name} has no column '{name}'; its header has: {titles}")
-        return found[0]
+        table = read_table(path)
+        return cls(table.header, table)
 
     def _first(self, *names: str) -> int | None:
         titles = [title.lower() for title in self.header]
@@ -107,7 +99,7 @@ class FeatureTable:
 
     def labels(self, name: str, positive: str | None) -> NDArray[np.bool_]:
         """Whether each row is `positive` or, without that, a 1, a true or the like."""
-        cells = self.body.column(self.find(name))
+        cells = self.body.column(self.body.find(name))
         for row, cell in enumerate(cells):
             if not cell:
                 raise self.body.error(row, f"column '{name}' is empty")
@@ -126,7 +118,7 @@ class FeatureTable:
         names: list[str] = []
         texts: list[str] = []
         for index, title in enumerate(self.header):
-            if title.lower() not in _NOT_FEATURES and index != self.find(label):
+            if title.lower() not in _NOT_FEATURES and index != self.body.find(label):
                 # One that is mostly digits is a feature, and `numbers` will name any fault in it.
                 cells = list(filter(None, self.body.column(index)))[:200]
                 numeric = sum(map(bool, map(_NUMERIC.fullmatch, cells))) > len(cells) / 2
@@ -139,4 +131,4 @@ class FeatureTable:
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """The values of some columns."""
-        return self.body.numbers([self.find(name) for name in names], names)
+        return self.body.numbers(names)

@@ -11,7 +11,7 @@ from mirsift._core.sequence import Batch
 from mirsift._inputs import as_batch
 from mirsift._io.fasta import read_fasta
 from mirsift._io.files import StrPath
-from mirsift._io.sheets import FAMILY_COLUMNS, read_sheet
+from mirsift._io.table_reader import read_unheaded
 from mirsift.groups import Folds, join_labels, similarity_groups
 from mirsift.ldr import LDRClassifier
 from mirsift.metrics import summarise
@@ -19,6 +19,7 @@ from mirsift.metrics import summarise
 # Length alone reaches about 0.7 on microPred's set, and over 0.9 where classes were cut apart.
 LENGTH_AUC_LIMIT = 0.8
 
+FAMILY_COLUMNS = ("family", "group", "cluster")
 _NO_FAMILY = {"", "-", ".", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"}
 
 
@@ -95,8 +96,8 @@ def read_families(path: StrPath, ids: Sequence[str]) -> list[str]:
     Ids are in the column that holds the most of them. Families are in the column headed
     `family`, `group` or `cluster`, or else in the only other one.
     """
-    sheet, wanted = read_sheet(path), set(ids)
-    columns = [sheet.column(i) for i in range(max(map(len, sheet.rows)))]
+    sheet, wanted = read_unheaded(path), set(ids)
+    columns = [sheet.column(i) for i in range(len(sheet.header))]
     # People paste whole FASTA headers.
     keys = [[c if c in wanted else c.lstrip(">").partition(" ")[0] for c in cs] for cs in columns]
     key = max(range(len(keys)), key=lambda i: len(wanted.intersection(keys[i])))

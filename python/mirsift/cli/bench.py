@@ -3,6 +3,7 @@
 import click
 
 from mirsift import _core, _throughput
+from mirsift._io.table_writer import TableWriter, delimiter_for
 from mirsift.cli.common import open_output, output_option, threads_option
 
 
@@ -24,9 +25,10 @@ def command(seconds: float, output: str | None, threads: int) -> None:
     """
     chosen = _core.instruction_set()
     with open_output(output) as out:
-        out.write(b"job\tinstruction_set\tthreads\tthroughput\tunit\n")
+        header = ["job", "instruction_set", "threads", "throughput", "unit"]
+        writer = TableWriter(out, header, delimiter_for(output))
         for count in sorted({1, threads}):
             for job, rate, unit in _throughput.measure(count, seconds):
-                figure = f"{rate:.0f}" if rate >= 100 else f"{rate:.3g}"
-                out.write(f"{job}\t{chosen}\t{count}\t{figure}\t{unit}\n".encode())
+                figure = round(rate) if rate >= 100 else float(f"{rate:.3g}")
+                writer.write_rows([(job, chosen, count, figure, unit)])
                 out.flush()

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mirsift._core.sequence import Batch
-from mirsift._io.tables import Table
-from mirsift.cli.common import write_table
+from mirsift.cli.record_table import RecordTable
 from mirsift.models import Model, load_model
 
 _CALL_COLUMNS = {"classify": "is_mirna", "essential": "is_essential"}
@@ -29,7 +28,7 @@ def write_calls(
         found = model.assess(batch, threads, explain)
         return [found["score"], found["score"] >= model.threshold, *(found[n] for n in extra)]
 
-    table = Table(
+    table = RecordTable(
         ["score", _CALL_COLUMNS[job]],
         compute,
         model.notes,
@@ -37,4 +36,4 @@ def write_calls(
         max_records=model.batch_records,
     )
     summary = f"model {model.name}, version {model.version}, threshold {model.threshold:.4g}"
-    write_table(table, inputs, output, threads, summary=summary, also_read=[name_or_path])
+    table.run(inputs, output, threads, summary=summary, also_read=[name_or_path])

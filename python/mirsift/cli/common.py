@@ -2,20 +2,15 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import BinaryIO, cast
 
 import click
 
 from mirsift._inputs import thread_count
-from mirsift._io.fasta import read_batches
 from mirsift._io.files import StrPath, atomic_write, is_stream
-from mirsift.cli import say
-
-if TYPE_CHECKING:
-    from mirsift._io.tables import Table
 
 inputs_argument = click.argument(
     "inputs",
@@ -92,32 +87,3 @@ def progress(
 def writes_to_terminal(output: StrPath | None) -> bool:
     """Whether data will scroll past where a progress bar would be drawn."""
     return is_stream(output) and sys.stdout.isatty()
-
-
-def write_table(
-    table: Table,
-    inputs: Sequence[str],
-    output: str | None,
-    threads: int,
-    *,
-    summary: str | None = None,
-    also_read: Iterable[StrPath] = (),
-) -> None:
-    """Stream the inputs through `table`.
-
-    Standard error gets one line if there is a `summary` or a record has a note. `also_read`
-    names other files that the output must not replace.
-    """
-    with (
-        open_output(output, [*inputs, *also_read]) as out,
-        progress("Working", total_size(inputs), hidden=writes_to_terminal(output)) as update,
-    ):
-        batches = read_batches(
-            inputs, max_length=table.max_length, max_records=table.batch_records, on_progress=update
-        )
-        count, noted = table.write(batches, out, threads)
-    parts = [f"{count} record{'' if count == 1 else 's'}", summary]
-    if noted:
-        parts.append(f"{noted} not scored (see the note column)")
-    if summary or noted or not count:
-        say("; ".join(filter(None, parts)))

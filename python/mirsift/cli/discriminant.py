@@ -105,7 +105,7 @@ def run(given: dict[str, Any], selector: BeamSelector | None = None) -> None:
     from mirsift._fit.plots.training import draw_all
     from mirsift._fit.result import train
     from mirsift._fit.tuning import Recipe
-    from mirsift._io.sheets import write_sheet
+    from mirsift._io.table_writer import write_table
 
     examples = _read(given)
     say(
@@ -121,7 +121,7 @@ def run(given: dict[str, Any], selector: BeamSelector | None = None) -> None:
     say(f"saved {given['output']}: {result.describe()}")
     if given["report"]:
         fitting.write_report(given["report"], result.tables(), partial(draw_all, result))
-    write_sheet(result.score_rows(), sys.stdout.buffer)
+    write_table(sys.stdout.buffer, result.score_rows())
 
 
 def _check(given: dict[str, Any]) -> None:

@@ -7,8 +7,8 @@ import click
 
 from mirsift._core.fold import MAX_LENGTH
 from mirsift._encoding import ENCODERS, from_options
-from mirsift._io.tables import Table
-from mirsift.cli.common import inputs_argument, output_option, threads_option, write_table
+from mirsift.cli.common import inputs_argument, output_option, threads_option
+from mirsift.cli.record_table import RecordTable
 from mirsift.models.features import MicroPred
 
 _SETS = ["micropred", *ENCODERS]
@@ -29,7 +29,7 @@ def _parse(text: str) -> tuple[str, dict[str, str]]:
     return name, options
 
 
-def _micropred(options: dict[str, str], threads: int) -> Table:
+def _micropred(options: dict[str, str], threads: int) -> RecordTable:
     fields: dict[str, Any] = {}
     for key, text in options.items():
         if key == "features":
@@ -43,7 +43,7 @@ def _micropred(options: dict[str, str], threads: int) -> Table:
         else:
             raise ValueError(f"{key} must be a whole number, not {text!r}")
     step = MicroPred(**fields)
-    return Table(
+    return RecordTable(
         step.features,
         lambda batch: [step.apply(batch, threads)],
         max_length=MAX_LENGTH,
@@ -51,9 +51,9 @@ def _micropred(options: dict[str, str], threads: int) -> Table:
     )
 
 
-def _encoder(name: str, options: dict[str, str], threads: int) -> Table:
+def _encoder(name: str, options: dict[str, str], threads: int) -> RecordTable:
     encoding = from_options(name, options)
-    return Table(
+    return RecordTable(
         encoding.names(),
         lambda batch: [encoding.compute(batch, threads)[0]],
         lambda batch: encoding.notes(batch) | batch.notes(),
@@ -86,4 +86,4 @@ def command(inputs: tuple[str, ...], feature_set: str, output: str | None, threa
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--set") from error
     index_table = [options["index_table"]] if "index_table" in options else []
-    write_table(table, inputs, output, threads, also_read=index_table)
+    table.run(inputs, output, threads, also_read=index_table)

@@ -97,11 +97,11 @@ def write_report(
     draw: Callable[[Path], None],
 ) -> None:
     """Write each table as NAME.tsv, and the plots if the `plot` extra is installed."""
-    from mirsift._io.sheets import write_sheet
+    from mirsift._io.table_writer import write_table
 
     for name, rows in tables.items():
         with atomic_write(Path(folder, f"{name}.tsv")) as file:
-            write_sheet(rows, file)
+            write_table(file, rows)
     try:
         draw(Path(folder))
     except MissingExtraError as error:

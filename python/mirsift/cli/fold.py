@@ -7,8 +7,8 @@ import click
 from mirsift import folding
 from mirsift._core.fold import MAX_LENGTH
 from mirsift._core.sequence import Batch
-from mirsift._io.tables import Table
-from mirsift.cli.common import inputs_argument, output_option, threads_option, write_table
+from mirsift.cli.common import inputs_argument, output_option, threads_option
+from mirsift.cli.record_table import RecordTable
 
 
 @click.command("fold")
@@ -36,10 +36,10 @@ def command(inputs: tuple[str, ...], ensemble: bool, output: str | None, threads
             blocks += [part.round(4) for part in (found.energies, found.diversity, found.entropy)]
         return blocks
 
-    table = Table(
+    table = RecordTable(
         ["structure", "mfe", "efe"] if ensemble else ["structure", "mfe"],
         compute,
         max_length=MAX_LENGTH,
         extra_columns=["diversity", "entropy"] if ensemble else [],
     )
-    write_table(table, inputs, output, threads)
+    table.run(inputs, output, threads)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mirsift._fit.feature_tables import FeatureTable
-from mirsift._io.sheets import write_sheet
+from mirsift._io.table_writer import write_table
 from mirsift.cli import say
 from mirsift.cli.common import open_output
 from mirsift.models import Model
@@ -22,6 +22,6 @@ def write_table_calls(model: Model, path: str, inputs: Sequence[str], output: st
                 score = None if index in notes else next(scores)
                 call = None if score is None else score >= model.threshold
                 rows.append({"id": id, "score": score, "is_mirna": call, "note": notes.get(index)})
-        write_sheet(rows, out)
+        write_table(out, rows)
     noted = sum(bool(row["note"]) for row in rows)
     say(f"{len(rows)} rows, {noted} not scored; model {model.name}, version {model.version}")

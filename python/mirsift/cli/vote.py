@@ -48,7 +48,7 @@ def command(
     """
     from mirsift._fit.labelled import length_warning, read_labelled
     from mirsift._fit.plots.voting import draw_all
-    from mirsift._io.sheets import write_sheet
+    from mirsift._io.table_writer import write_table
     from mirsift.voting import EliminationVote
     from mirsift.voting.study import TABLES, study, unusable
 
@@ -66,4 +66,4 @@ def command(
     say(f"saved {output}, a vote of {', '.join(vote.members_)}; its report is in {report}")
     if warning := length_warning(result.scores["length_only"]):
         warnings.warn(warning, stacklevel=1)
-    write_sheet(result.summary(), sys.stdout.buffer)
+    write_table(sys.stdout.buffer, result.summary())

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from mirsift._io.files import StrPath
-from mirsift._io.sheets import Sheet
+from mirsift._io.table_reader import Table
+from mirsift._io.text import numbered_lines
 from mirsift.scanning import formats
 from mirsift.scanning.hits import Hit
-from mirsift.scanning.sources import numbered_lines
 
 MAX_HITS = 500_000
 CUT_SHORT = "the GFF3 lacks its last line, so the scan or the file may have been cut short"
@@ -35,7 +35,7 @@ class Scan(NamedTuple):
 
 
 def read_scan(path: StrPath) -> Scan:
-    lines = numbered_lines(path)
+    lines = ((number, line.rstrip()) for number, line in numbered_lines(path))
     opening = list(islice(lines, _OPENING))
     for (at, (_, line)), mark in product(enumerate(opening), "\t;,"):
         if {"seqid", "strand"} <= set(_cells(line[:10_000].lower(), mark)):
@@ -74,17 +74,16 @@ def _locating(path: StrPath, number: int) -> Iterator[None]:
 def _table_rows(
     path: StrPath, header: str, lines: _Lines, mark: str
 ) -> Iterator[tuple[int, _Fields]]:
-    names, sheet = _cells(header.lower(), mark), Sheet(str(path), [], [])
+    names = _cells(header.lower(), mark)
+    sheet = Table(str(path), names, [], [])
     for number, line in lines:
         with _locating(path, number):
             if line != header and any(cells := _cells(line, mark)):
-                sheet.rows.append(cells)
+                sheet.rows.append(cells + [""] * (len(names) - len(cells)))
                 sheet.lines.append(number)
         _check_count(path, len(sheet.rows))
     numeric = [name for name in _NUMBERS if name in names]
-    values = sheet.numbers(list(map(names.index, numeric)), numeric).reshape(
-        len(sheet.rows), len(numeric)
-    )
+    values = sheet.numbers(numeric)
     for number, cells, numbers in zip(sheet.lines, sheet.rows, values.tolist(), strict=True):
         fields: _Fields = {"known": ""} | dict(zip(names, cells, strict=False))
         yield number, fields | dict(zip(numeric, numbers, strict=True))

@@ -1,16 +1,14 @@
-"""Where a scan's input comes from: FASTA files, pairs in memory and small text files."""
+"""Where a scan's input comes from: FASTA files and pairs in memory."""
 
-import io
 import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from mirsift._core.scan import GenomeReader, TextReader
+from mirsift._core.scan import GenomeReader
 from mirsift._core.sequence import Batch
 from mirsift._io.files import StrPath
 
 BLOCK_LETTERS = 1 << 16
-MAX_LINE = 1 << 20
 
 _NOT_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
 _RNA = bytes.maketrans(b"T", b"U")
@@ -75,30 +73,3 @@ def _blocks(name: str, sequence: Any) -> Iterator[bytes]:
         except ValueError as error:
             raise ValueError(f"sequence '{name}':{str(error).partition(':')[2]}") from None
         yield block.translate(None, _NOT_LETTERS)
-
-
-class _Decompressed(io.RawIOBase):
-    def __init__(self, path: StrPath) -> None:
-        self._reader = TextReader(path)
-        self._line = 1
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._reader.read(len(buffer), self._line)
-        self._line += data.count(b"\n")
-        buffer[: len(data)] = data
-        return len(data)
-
-
-def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, of a file that may be compressed."""
-    with io.TextIOWrapper(
-        io.BufferedReader(_Decompressed(path)), "utf-8", "surrogateescape"
-    ) as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
-            if len(line) == MAX_LINE:
-                raise ValueError(f"{path}, line {number}: longer than {MAX_LINE:,} characters")
-            if line := line.rstrip():
-                yield number, line

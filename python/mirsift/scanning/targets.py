@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from mirsift._io.files import StrPath
-from mirsift.scanning.sources import numbered_lines
+from mirsift._io.text import numbered_lines
 
 type Interval = tuple[int, int]
 

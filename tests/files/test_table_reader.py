@@ -60,7 +60,10 @@ def test_dialects_read_alike(write, content):
         (CLEAN.replace("-0.35", "NaN"), "line 3: 'NaN' in column 'dG'"),
         (CLEAN.replace("-0.35", "-0,35"), "line 3: 5 cells, but the header has 4"),
         (CLEAN.replace("-0.35", '"-0,35"'), "line 3: .* points and commas are mixed"),
-        ("id;label;n\na;1;1,250\nb;0;12\n", "line 2: '1,250' may have a decimal mark"),
+        (
+            "id;label;n\na;1;1,250\nb;0;12\n",
+            "line 2: '1,250' in column 'n' may have a decimal mark",
+        ),
         (CLEAN.replace("-0.445", "(0.4)").replace("-0.35", "(0.3)"), "line 2: .* in column 'dG'"),
         (CLEAN.replace("b,0", "b,maybe"), "line 3: the label 'maybe'"),
         (CLEAN.replace("a,1", "a,0"), "has no positives"),
