@@ -7,7 +7,7 @@ import math
 import typing
 from importlib import import_module
 from pathlib import Path
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ STEP_MODULES = (
 )
 
 _HEADER_KEY = "mirsift"
-_Arrays = dict[str, NDArray[Any]]
+type _Arrays = dict[str, NDArray[Any]]
 
 
 class NewerFormatError(ValueError):
@@ -116,13 +116,14 @@ def _decode(value: Any, wanted: Any, arrays: _Arrays, depth: int) -> Any:
     def inner(item: Any, kind: Any) -> Any:
         return _decode(item, kind, arrays, depth + 1)
 
+    wanted = _unalias(wanted)
     origin, arguments = typing.get_origin(wanted) or wanted, typing.get_args(wanted)
     if origin is Any:
         return value
     if origin is typing.Literal:
         check(value in arguments, f"{value!r} is none of {arguments}")
         return value
-    if origin in (UnionType, typing.Union):
+    if origin is typing.Union:
         fitting = [kind for kind in arguments if _fits(value, kind)]
         return inner(value, (fitting or arguments)[0])
     check(_fits(value, wanted), f"found {type(value).__name__} in place of {origin.__name__}")
@@ -149,6 +150,11 @@ def _decode(value: Any, wanted: Any, arrays: _Arrays, depth: int) -> Any:
     return value
 
 
+def _unalias(kind: Any) -> Any:
+    """What the name of a `type` statement stands for."""
+    return _unalias(kind.__value__) if isinstance(kind, typing.TypeAliasType) else kind
+
+
 def _is_array(origin: Any) -> bool:
     # Later NumPy releases make NDArray an alias of its own.
     return origin is np.ndarray or origin is NDArray
@@ -156,6 +162,7 @@ def _is_array(origin: Any) -> bool:
 
 def _fits(value: Any, wanted: Any) -> bool:
     """Whether JSON gave the kind of value that stands for the type."""
+    wanted = _unalias(wanted)
     origin = typing.get_origin(wanted) or wanted
     if origin is typing.Literal:
         return value in typing.get_args(wanted)
