@@ -7,10 +7,23 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i16x32};
 use ndarray::{ArrayView3, Axis};
 
-use crate::{Error, Result};
+use crate::{Refusal, Result};
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidNetwork {
+    #[error(
+        "invalid network: expected weights of shape (at most {0}, {1}, n) and (n,), with n a \
+         multiple of {BLOCK}"
+    )]
+    Shape(usize, usize),
+    #[error("invalid network: the scale or bias is out of range")]
+    Range,
+}
+
+impl Refusal for InvalidNetwork {}
 
 /// Hidden units come in blocks of one cache line.
-const BLOCK: usize = 32;
+pub const BLOCK: usize = 32;
 /// Inputs summed side by side, so that their additions overlap.
 const ABREAST: usize = 4;
 
@@ -18,7 +31,8 @@ const ABREAST: usize = 4;
 #[repr(align(64))]
 struct Units([i16; BLOCK]);
 
-/// A network whose inputs have `SLOTS` slots, each holding a symbol below `SYMBOLS`.
+/// A network whose inputs have `SLOTS` slots, each holding a symbol below `SYMBOLS`. It reads as
+/// many of the first slots as it has weights for.
 #[derive(Clone, Debug)]
 pub struct Network<const SLOTS: usize, const SYMBOLS: usize> {
     /// Block after block, slot after slot.
@@ -32,15 +46,12 @@ impl<const SLOTS: usize, const SYMBOLS: usize> Network<SLOTS, SYMBOLS> {
     /// The output is `bias + scale * Σ_u output[u] * max(0, Σ_s hidden[s, input[s], u])`.
     pub fn new(hidden: ArrayView3<i16>, output: &[i16], scale: f64, bias: f64) -> Result<Self> {
         let width = output.len();
-        if hidden.dim() != (SLOTS, SYMBOLS, width) || width == 0 || !width.is_multiple_of(BLOCK) {
-            return Err(Error::Invalid(format!(
-                "invalid network: expected weights of shape ({SLOTS}, {SYMBOLS}, n) and (n,), \
-                 with n a multiple of {BLOCK}"
-            )));
+        let slots = hidden.dim().0.clamp(1, SLOTS);
+        if hidden.dim() != (slots, SYMBOLS, width) || width == 0 || !width.is_multiple_of(BLOCK) {
+            return Err(InvalidNetwork::Shape(SLOTS, SYMBOLS).into());
         }
         if !(0.0..=1.0).contains(&scale) || !(-1e3..=1e3).contains(&bias) {
-            let message = "invalid network: the scale or bias is out of range";
-            return Err(Error::Invalid(message.into()));
+            return Err(InvalidNetwork::Range.into());
         }
         let mut rows = Vec::new();
         for block in hidden.axis_chunks_iter(Axis(2), BLOCK) {
@@ -56,6 +67,11 @@ impl<const SLOTS: usize, const SYMBOLS: usize> Network<SLOTS, SYMBOLS> {
         })
     }
 
+    /// How many slots it reads.
+    pub fn slots(&self) -> usize {
+        self.hidden.len() / self.output.len()
+    }
+
     /// Replaces `outputs` with the output for each input.
     pub fn predict(&self, level: Level, inputs: &[[u8; SLOTS]], outputs: &mut Vec<f64>) {
         outputs.clear();
@@ -68,14 +84,14 @@ impl<const SLOTS: usize, const SYMBOLS: usize> Network<SLOTS, SYMBOLS> {
 
     #[inline(always)]
     fn accumulate<S: Simd>(&self, simd: S, inputs: &[[u8; SLOTS]], totals: &mut [f64]) {
-        let blocks = self.hidden.as_chunks::<SLOTS>().0;
-        for (hidden, output) in blocks.iter().zip(&self.output) {
+        let blocks = self.hidden.chunks_exact(self.slots());
+        for (hidden, output) in blocks.zip(&self.output) {
             for (group, totals) in inputs.chunks(ABREAST).zip(totals.chunks_mut(ABREAST)) {
                 let group: [_; ABREAST] = std::array::from_fn(|k| &group[k.min(group.len() - 1)]);
                 let mut sums = [i16x32::splat(simd, 0); ABREAST];
-                for slot in 0..SLOTS {
+                for (slot, rows) in (0..SLOTS).zip(hidden) {
                     for k in 0..ABREAST {
-                        let row = &hidden[slot][usize::from(group[k][slot])];
+                        let row = &rows[usize::from(group[k][slot])];
                         sums[k] = sums[k].saturating_add(i16x32::from_slice(simd, &row.0));
                     }
                 }
@@ -89,5 +105,48 @@ impl<const SLOTS: usize, const SYMBOLS: usize> Network<SLOTS, SYMBOLS> {
                 }
             }
         }
+    }
+}
+
+/// For fitting, in floating point: each input's sum of one of `rows` for each slot. `rows` has
+/// `symbols` rows for each slot of an input.
+pub fn sum_rows(
+    level: Level,
+    rows: &[[f32; BLOCK]],
+    symbols: usize,
+    inputs: &[u8],
+) -> Vec<[f32; BLOCK]> {
+    let inputs = inputs.chunks_exact(rows.len() / symbols);
+    let mut sums = vec![[0.0; BLOCK]; inputs.len()];
+    dispatch!(level, _simd => for (input, total) in inputs.zip(&mut sums) {
+        let mut sum = [0.0; BLOCK];
+        for (rows, &symbol) in rows.chunks_exact(symbols).zip(input) {
+            add(&mut sum, &rows[usize::from(symbol)]);
+        }
+        *total = sum;
+    });
+    sums
+}
+
+/// The transpose of [`sum_rows`]: adds each input's value to the rows that it selects.
+pub fn spread_rows(
+    level: Level,
+    rows: &mut [[f32; BLOCK]],
+    symbols: usize,
+    inputs: &[u8],
+    values: &[[f32; BLOCK]],
+) {
+    let inputs = inputs.chunks_exact(rows.len() / symbols);
+    dispatch!(level, _simd => for (input, &value) in inputs.zip(values) {
+        for (rows, &symbol) in rows.chunks_exact_mut(symbols).zip(input) {
+            add(&mut rows[usize::from(symbol)], &value);
+        }
+    });
+}
+
+#[inline(always)]
+fn add(sum: &mut [f32; BLOCK], row: &[f32; BLOCK]) {
+    for (sum, value) in sum.iter_mut().zip(row) {
+        *sum += value;
     }
 }

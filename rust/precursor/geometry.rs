@@ -177,8 +177,8 @@ fn zone(bases: &[Base], stem: &Stem, range: Range<usize>) -> [f32; ZONE.len()] {
     ]
 }
 
-/// The values named in [`CONTENT`].
-fn content(bases: &[Base]) -> [f32; CONTENT.len()] {
+/// The shares of A, C, G, U and G+C, and the longest run of one base.
+pub fn content(bases: &[Base]) -> [f32; CONTENT.len()] {
     let count = |base| bases.iter().filter(|&&b| b == base).count();
     let [a, c, g, u] = [A, C, G, U].map(count);
     let [a, c, g, u, gc] = [a, c, g, u, g + c].map(|n| ratio(n, bases.len()));

@@ -122,6 +122,12 @@ impl Stem {
         facing.copied().unwrap_or(0)
     }
 
+    /// The reverse of [`Self::across`]: the position on the 5' side that faces one on the 3' side.
+    pub fn facing(&self, at: usize) -> usize {
+        let beyond = self.across.partition_point(|&across| across >= at);
+        beyond.saturating_sub(1)
+    }
+
     /// The precursor that a cut at `cut` releases, with its 3' overhang.
     #[inline]
     pub fn precursor(&self, cut: usize) -> Range<usize> {

@@ -1,4 +1,4 @@
-//! One hit for each hairpin.
+//! One hit for each hairpin on each strand. The two strands compete only through their scores.
 //!
 //! Taking the best call, dropping its rivals and repeating would let a chain of overlaps carry a
 //! decision any distance, and then chunks could not be scanned apart. So it stops after a fixed
@@ -12,18 +12,13 @@ use crate::sequence::Strand;
 
 const ROUNDS: usize = 2;
 
-/// How many overlaps away a call can decide another's fate: two a round on its own strand, less
-/// the last, and one across strands.
-pub const REACH: usize = 2 * ROUNDS;
-
-/// The weaker strand of a hairpin keeps its call unless the other's odds are this many times its own.
-const ANTISENSE_ODDS: f64 = 3.0;
+/// How many overlaps away a call can decide another's fate: two a round, less the last.
+pub const REACH: usize = 2 * ROUNDS - 1;
 
 /// The calls that stand, sorted by start, end and strand.
 pub fn merge(mut calls: Vec<Hit>) -> Vec<Hit> {
     calls.sort_by_key(|call| (call.span.start, call.span.end, call.strand));
-    let (same, opposite): (Vec<_>, Vec<_>) =
-        rivals(&calls).partition(|&(a, b)| calls[a].strand == calls[b].strand);
+    let same = Vec::from_iter(rivals(&calls));
 
     let mut open = vec![true; calls.len()];
     let mut kept = vec![false; calls.len()];
@@ -40,17 +35,11 @@ pub fn merge(mut calls: Vec<Hit>) -> Vec<Hit> {
         }
     }
 
-    let mut stands = kept.clone();
-    for (better, worse) in opposite {
-        let (high, low) = (calls[better].score, calls[worse].score);
-        let outclassed = high * (1.0 - low) > ANTISENSE_ODDS * low * (1.0 - high);
-        stands[worse] &= !(kept[better] && outclassed);
-    }
-    let standing = calls.into_iter().zip(stands).filter(|(_, stands)| *stands);
+    let standing = calls.into_iter().zip(kept).filter(|(_, kept)| *kept);
     standing.map(|(call, _)| call).collect()
 }
 
-/// The pairs of sorted calls that share more than half of the shorter one, the better first.
+/// The pairs of sorted calls on one strand that share more than half of the shorter one, the better first.
 fn rivals(calls: &[Hit]) -> impl Iterator<Item = (usize, usize)> {
     calls.iter().enumerate().flat_map(move |(i, a)| {
         let later = calls.iter().enumerate().skip(i + 1);
@@ -58,7 +47,7 @@ fn rivals(calls: &[Hit]) -> impl Iterator<Item = (usize, usize)> {
             .take_while(|(_, b)| b.span.start < a.span.end)
             .filter(|(_, b)| {
                 let shared = a.span.end.min(b.span.end) - b.span.start;
-                2 * shared > a.span.len().min(b.span.len())
+                a.strand == b.strand && 2 * shared > a.span.len().min(b.span.len())
             })
             .map(move |(j, b)| if rank(a, b).is_le() { (i, j) } else { (j, i) })
     })

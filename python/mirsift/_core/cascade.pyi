@@ -7,15 +7,49 @@ from numpy.typing import NDArray
 from mirsift._core.sequence import Batch
 from mirsift._core.trees import Trees
 
-__all__ = ["RUNS", "SLOTS", "SYMBOLS", "Candidates", "Finder", "Network", "Scanner"]
+__all__ = [
+    "DICER_RUNS",
+    "DICER_TOTALS",
+    "RUNGS",
+    "RUNS",
+    "SLOTS",
+    "SYMBOLS",
+    "TOTALS",
+    "Candidates",
+    "Finder",
+    "Network",
+    "Scanner",
+    "Sieve",
+    "spread_rows",
+    "sum_rows",
+]
 
+DICER_RUNS: list[int]
+DICER_TOTALS: int
+RUNGS: int
 RUNS: list[int]
 SLOTS: int
 SYMBOLS: int
+TOTALS: int
+
+def sum_rows(weights: NDArray[np.float32], symbols: NDArray[np.uint8]) -> NDArray[np.float32]: ...
+def spread_rows(values: NDArray[np.float32], symbols: NDArray[np.uint8]) -> NDArray[np.float32]: ...
+
+@final
+class Sieve:
+    def __new__(
+        cls, steps: NDArray[np.int8], bulges: Sequence[int], bases_per_point: int, min_score: int
+    ) -> Self: ...
+    def peaks(self, batch: Batch, span: int) -> NDArray[np.int64]: ...
 
 @final
 class Finder:
-    def __new__(cls, span: int, max_loop: int, tolls: Sequence[int], min_merit: int) -> Self: ...
+    def __new__(
+        cls, span: int, max_loop: int, tolls: Sequence[int], min_merit: int, sieve: Sieve | None = None
+    ) -> Self: ...
+    def holding(
+        self, batch: Batch, arm_5p: NDArray[np.int64], arm_3p: NDArray[np.int64]
+    ) -> Candidates: ...
     def candidates(self, batch: Batch) -> Candidates: ...
 
 @final
@@ -23,6 +57,7 @@ class Candidates:
     def places(self) -> NDArray[np.int64]: ...
     def take(self, indices: NDArray[np.int64]) -> Candidates: ...
     def readings(self) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
+    def readings_3p(self, chosen: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
     def evidence(self, chosen: NDArray[np.int64]) -> NDArray[np.float32]: ...
 
 @final
@@ -37,13 +72,21 @@ class Scanner:
     def __new__(
         cls,
         finder: Finder,
-        networks: tuple[Network, Network],
+        networks: tuple[Network, Network, Sequence[Network] | None],
         judge_weight: float,
         trees: Trees,
         clusters: tuple[int, float],
         outline: Sequence[int],
         curve: tuple[Sequence[float], Sequence[float]],
     ) -> Self: ...
+    def judge(
+        self,
+        batch: Batch,
+        arm_5p: NDArray[np.int64],
+        arm_3p: NDArray[np.int64],
+        either: bool = False,
+        threads: int = 1,
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...
     @property
     def context(self) -> int: ...
     def false_per_mb(self, score: float) -> float: ...

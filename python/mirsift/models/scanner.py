@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mirsift._core.cascade import Finder, Network, Scanner
+from mirsift._core.cascade import Finder, Network, Scanner, Sieve
 from mirsift.models.steps import Floats, Step, check, check_array
 from mirsift.models.trees import TreeSum
 
@@ -26,6 +26,27 @@ class ReadingNetwork(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class Duplexes(Step):
+    """A quick search that tells where to fold: a local alignment of a strand with itself.
+
+    Attributes:
+        steps: the score of two neighbours on the 5' side, by row, across from two on the 3' side.
+            Both are read 5' to 3', and numbered AA, AC, AG, AU, CA and so on.
+        bulges: what skipping one base costs, and two.
+        bases_per_point: a duplex loses a point for each so many bases that it spans.
+        min_score: the least that a duplex must score.
+    """
+
+    steps: NDArray[np.int8]
+    bulges: tuple[int, int]
+    bases_per_point: int
+    min_score: int
+
+    def kernel(self) -> Sieve:
+        return Sieve(self.steps, self.bulges, self.bases_per_point, self.min_score)
+
+
+@dataclass(frozen=True, eq=False)
 class StemLoops(Step):
     """Which stem-loops become candidates. Energies are in 0.01 kcal/mol.
 
@@ -34,15 +55,18 @@ class StemLoops(Step):
         max_loop: the most unpaired bases in a bulge or interior loop.
         tolls: what each A, C, G and U that it covers costs.
         min_merit: the least by which its stabilising energy must exceed the tolls.
+        sieve: where to fold; with none, everywhere.
     """
 
     span: int
     max_loop: int
     tolls: tuple[int, int, int, int]
     min_merit: int
+    sieve: Duplexes | None = None
 
     def kernel(self) -> Finder:
-        return Finder(self.span, self.max_loop, self.tolls, self.min_merit)
+        sieve = self.sieve.kernel() if self.sieve else None
+        return Finder(self.span, self.max_loop, self.tolls, self.min_merit, sieve)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +76,14 @@ class Cascade(Step):
     Attributes:
         stem_loops: proposes candidates.
         gate: drops those with no reading above 0.
-        judge: places the cut and gives log-odds, which count by `judge_weight`.
+        judge: gives log-odds, which count by `judge_weight`.
         trees: their sum completes the log-odds.
         clusters: how far a precursor vouches for its neighbours, and by what gain in their odds.
         outline: the length of an arm, and the least and most flank that a call includes.
         log_odds: ascending knots of the calibration curve.
         false_per_mb: the expected false calls per Mb at each knot.
+        cutters: place Drosha's cut and Dicer's. With none, the judge places the first, and the
+            arms have the outline's length.
     """
 
     stem_loops: StemLoops
@@ -69,6 +95,7 @@ class Cascade(Step):
     outline: tuple[int, int, int]
     log_odds: Floats
     false_per_mb: Floats
+    cutters: tuple[ReadingNetwork, ReadingNetwork] | None = None
 
     def __post_init__(self) -> None:
         check_array(self.log_odds, (None,), "log_odds")
@@ -81,7 +108,8 @@ class Cascade(Step):
     @cached_property
     def scanner(self) -> Scanner:
         """The stages, compiled."""
-        networks = self.gate.kernel(), self.judge.kernel()
+        cutters = [network.kernel() for network in self.cutters] if self.cutters else None
+        networks = self.gate.kernel(), self.judge.kernel(), cutters
         curve = self.log_odds.tolist(), self.false_per_mb.tolist()
         finder, trees = self.stem_loops.kernel(), self.trees.trees
         return Scanner(

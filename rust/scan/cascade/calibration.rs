@@ -1,6 +1,7 @@
 //! Scores, and the false calls per megabase that they stand for.
 
-use crate::{Error, Result};
+use super::InvalidScanner;
+use crate::Result;
 
 /// A falling curve, straight between its knots in log-odds against the logarithm of the rate.
 #[derive(Clone, Debug)]
@@ -18,8 +19,7 @@ impl Calibration {
         };
         let matched = log_odds.len() >= 2 && log_odds.len() == log_rates.len();
         if !(matched && ascends(log_odds) && ascends(&log_rates)) {
-            let message = "invalid scanner: the false-call rate must fall as the score rises";
-            return Err(Error::Invalid(message.into()));
+            return Err(InvalidScanner::Calibration.into());
         }
         Ok(Self {
             log_odds: log_odds.to_vec(),

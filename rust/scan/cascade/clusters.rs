@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::calibration::logistic;
 use crate::sequence::Base;
 
 /// A hairpin vouches for others only by as much as its own score exceeds this.
@@ -24,6 +25,11 @@ pub struct Clusters {
 
 impl Clusters {
     pub const MAX_REACH: usize = 10_000;
+
+    /// Whether a hairpin with these log-odds of its own can reach `min_score` or help another to.
+    pub fn matters(&self, log_odds: f64, min_score: f64) -> bool {
+        logistic(log_odds) > LEAST_SCORE || logistic(log_odds + self.gain.ln_1p()) >= min_score
+    }
 
     /// The log-odds that each hairpin gains from the best unrelated neighbour on its strand.
     /// `hairpins` are spans of `bases`, sorted by start, with their own scores.

@@ -3,15 +3,20 @@
 //! 1. Banded folding proposes stem-loops ([`Finder`]).
 //! 2. Each is read from every plausible cut ([`Readings`]); a small network, the *gate*, drops
 //!    those with no promising one.
-//! 3. A wider network, the *judge*, places the cut. Its log-odds and those of boosted trees over
-//!    the [`evidence`] at that cut add up to the hairpin's own score.
-//! 4. A likely precursor raises the scores of its neighbours ([`Clusters`]).
+//! 3. The log-odds of a wider network, the *judge*, and those of boosted trees over the
+//!    [`evidence`] at its best cut add up to the hairpin's own score.
+//! 4. Two more networks place the cuts of Drosha and Dicer ([`Cutters`]).
+//! 5. A likely precursor raises the scores of its neighbours ([`Clusters`]).
+//!
+//! [`Scanner::judge`] takes an arm that other evidence proposes through steps 3 and 4 alone.
 
 mod calibration;
 mod candidates;
 mod clusters;
 mod evidence;
+mod proposals;
 mod readings;
+mod sieve;
 
 use std::ops::Range;
 
@@ -19,15 +24,40 @@ pub use calibration::Calibration;
 pub use candidates::{Candidate, Finder, FinderScratch, MARGIN};
 pub use clusters::Clusters;
 pub use evidence::{WIDTH, evidence};
-pub use readings::{RUNS, Readings, SLOTS, SYMBOLS};
+pub use proposals::Proposal;
+pub use readings::{
+    DICER_RUNS, DICER_TOTALS, RUNGS, RUNS, Reading, Readings, SLOTS, SYMBOLS, TOTALS,
+};
+pub use sieve::{Axes, Sieve};
 
+use crate::fold::Band;
 use crate::model::trees::Trees;
 use crate::parallel::Workers;
-use crate::precursor::DUPLEX;
+use crate::precursor::{Arm, DUPLEX, MIN_ARM, Precursor, Stem};
 use crate::sequence::Base;
-use crate::{Error, Result};
+use crate::{Refusal, Result};
 
-const MIN_ARM: usize = 18;
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidScanner {
+    #[error(
+        "invalid scanner: the span must be {} to {}, the loop limit 2 to 30, the tolls -20 to 80 \
+         and the least merit -5000 to 5000",
+        candidates::MIN_SPAN,
+        Band::MAX_SPAN
+    )]
+    StemLoops,
+    #[error(
+        "invalid scanner: a sieve needs 16 by 16 steps, positive limits and a span of {} or more",
+        2 * Band::NARROW
+    )]
+    Sieve,
+    #[error("invalid scanner: its networks, trees, weight, clusters or outline do not fit")]
+    Stages,
+    #[error("invalid scanner: the false-call rate must fall as the score rises")]
+    Calibration,
+}
+
+impl Refusal for InvalidScanner {}
 
 pub type Network = crate::model::network::Network<SLOTS, SYMBOLS>;
 
@@ -39,6 +69,26 @@ pub struct Call {
     pub score: f64,
     pub arm_5p: Range<usize>,
     pub arm_3p: Range<usize>,
+}
+
+/// What the scanner makes of a [`Proposal`], in the coordinates of the judged stretch.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    /// For the precursor as proposed, on the scale of a lone hit's score.
+    pub log_odds: f64,
+    /// Which arm the proposal is; the 5p arm if both were proposed.
+    pub arm: Arm,
+    /// It keeps the proposed 5' ends.
+    pub precursor: Precursor,
+    /// What a hit would span.
+    pub outline: Range<usize>,
+}
+
+/// Networks that choose among the readings of a precursor, and among those of its 3p arm.
+#[derive(Clone, Debug)]
+pub struct Cutters {
+    pub drosha: Network,
+    pub dicer: Network,
 }
 
 /// How a call is drawn around its cut.
@@ -60,6 +110,8 @@ pub struct Stages {
     /// The weight of the judge's log-odds beside the trees' sum.
     pub judge_weight: f64,
     pub trees: Trees,
+    /// Without them the judge places the cut, and the arms have the outline's length.
+    pub cutters: Option<Cutters>,
     pub clusters: Clusters,
 }
 
@@ -73,21 +125,28 @@ pub struct Scanner {
 /// Memory that one thread reuses between stretches.
 pub struct Scratch {
     finder: FinderScratch,
+    reader: Reader,
+}
+
+#[derive(Default)]
+struct Reader {
     readings: Readings,
+    arms_3p: Vec<Reading>,
     outputs: Vec<f64>,
 }
 
 impl Scanner {
     pub fn new(stages: Stages, outline: Outline, calibration: Calibration) -> Result<Self> {
-        if stages.trees.n_features() != WIDTH
+        let reads_totals = |network: &Network| network.slots() >= SLOTS - RUNGS;
+        if stages.trees.n_features() > WIDTH
+            || !(reads_totals(&stages.gate) && reads_totals(&stages.judge))
             || !(0.0..=1.0).contains(&stages.judge_weight)
             || stages.clusters.reach > Clusters::MAX_REACH
             || !(0.0..=1e4).contains(&stages.clusters.gain)
             || !(MIN_ARM..=DUPLEX).contains(&outline.arm_length)
             || outline.min_flank > outline.max_flank.min(MARGIN / 2)
         {
-            let message = "invalid scanner: its trees, weight, clusters or outline do not fit";
-            return Err(Error::Invalid(message.into()));
+            return Err(InvalidScanner::Stages.into());
         }
         Ok(Self {
             stages,
@@ -117,8 +176,7 @@ impl Scanner {
     pub fn scratch(&self) -> Scratch {
         Scratch {
             finder: self.stages.finder.scratch(),
-            readings: Readings::default(),
-            outputs: Vec::new(),
+            reader: Reader::default(),
         }
     }
 
@@ -130,25 +188,33 @@ impl Scanner {
         scratch: &mut Scratch,
         workers: &Workers,
     ) -> Result<Vec<Call>> {
-        let Scratch {
-            finder,
-            readings,
-            outputs,
-        } = scratch;
+        let Scratch { finder, reader } = scratch;
         let stages = &self.stages;
-        let level = stages.finder.level;
         let mut calls = Vec::new();
         stages.finder.each(bases, finder, workers, |candidate| {
-            readings.read(candidate);
-            stages.gate.predict(level, &readings.symbols, outputs);
-            if !outputs.iter().any(|&output| output > 0.0) {
+            reader.readings.read(candidate);
+            if !self
+                .outputs(&stages.gate, reader)
+                .iter()
+                .any(|&output| output > 0.0)
+            {
                 return;
             }
-            stages.judge.predict(level, &readings.symbols, outputs);
-            let (best, log_odds) = pool(outputs);
-            let evidence = evidence(candidate, readings, best);
-            let log_odds = stages.judge_weight * log_odds + stages.trees.predict(&evidence);
-            let call = self.draw(candidate, readings.cuts[best], log_odds, bases.len());
+            let (best, pooled) = pool(self.outputs(&stages.judge, reader));
+            let log_odds = self.weigh(candidate, reader, best, pooled);
+            if !stages.clusters.matters(log_odds, min_score) {
+                return;
+            }
+            let precursor = self.cut(candidate, reader, best, None);
+            let place = |range: &Range<usize>| candidate.place(range, bases.len());
+            let Range { start, end } = place(&self.outline(&precursor));
+            let call = Call {
+                start,
+                end,
+                score: calibration::logistic(log_odds),
+                arm_5p: place(&precursor.arm_5p),
+                arm_3p: place(&precursor.arm_3p),
+            };
             calls.push((call, log_odds));
         })?;
         calls.sort_by_key(|(call, _)| (call.start, call.end));
@@ -165,27 +231,109 @@ impl Scanner {
         Ok(supported.filter(|call| call.score >= min_score).collect())
     }
 
-    fn draw(&self, candidate: &Candidate, cut: usize, log_odds: f64, length: usize) -> Call {
-        let Outline {
-            arm_length,
-            min_flank,
-            max_flank,
-        } = self.outline;
-        let stem = &candidate.stem;
-        let end = stem.precursor(cut).end;
-        let first = cut - cut.saturating_sub(MARGIN).clamp(min_flank, max_flank);
-        let dicer_5p = cut + arm_length;
-        let dicer_3p = stem.arm_3p(cut) + DUPLEX - arm_length;
-        let dicer_3p = dicer_3p.min(end - MIN_ARM).max(dicer_5p);
-        let place = |at| candidate.position(at).min(length);
-        Call {
-            start: place(first),
-            end: place(end.max(stem.across(first) + 1)),
-            score: calibration::logistic(log_odds),
-            arm_5p: place(cut)..place(dicer_5p),
-            arm_3p: place(dicer_3p)..place(end),
-        }
+    /// The best stem-loop of `bases`, one strand, that holds the proposed arm. No gate, least merit
+    /// or rival stands in its way, so there is none only if the arm has no partner at all.
+    pub fn judge(
+        &self,
+        bases: &[Base],
+        proposal: &Proposal,
+        scratch: &mut Scratch,
+    ) -> Option<Verdict> {
+        let Scratch { finder, reader } = scratch;
+        let (stages, arm_length) = (&self.stages, self.outline.arm_length);
+        let mut verdict: Option<Verdict> = None;
+        stages
+            .finder
+            .holding(bases, proposal, arm_length, finder, |held| {
+                let candidate = held.candidate;
+                reader.readings.read_at(candidate, held.cuts);
+                let outputs = self.outputs(&stages.judge, reader);
+                let best = pool(outputs).0;
+                let output = outputs[best];
+                let log_odds = self.weigh(candidate, reader, best, output);
+                if verdict
+                    .as_ref()
+                    .is_some_and(|other| other.log_odds >= log_odds)
+                {
+                    return;
+                }
+                let precursor = self.cut(candidate, reader, best, held.arm_3p);
+                let place = |range: &Range<usize>| candidate.place(range, bases.len());
+                let placed =
+                    |&(i, j): &(usize, usize)| (candidate.position(i), candidate.position(j));
+                let pairs = Vec::from_iter(precursor.pairs().iter().map(placed));
+                verdict = Some(Verdict {
+                    log_odds,
+                    arm: held.arm,
+                    outline: place(&self.outline(&precursor)),
+                    precursor: Precursor {
+                        stem: Stem::new(bases, &pairs),
+                        arm_5p: place(&precursor.arm_5p),
+                        arm_3p: place(&precursor.arm_3p),
+                    },
+                });
+            });
+        verdict
     }
+
+    fn outputs<'a>(&self, network: &Network, reader: &'a mut Reader) -> &'a [f64] {
+        let level = self.stages.finder.level;
+        network.predict(level, &reader.readings.symbols, &mut reader.outputs);
+        &reader.outputs
+    }
+
+    /// A candidate's own log-odds, from the judge's and the trees' at the reading at `index`.
+    fn weigh(&self, candidate: &Candidate, reader: &Reader, index: usize, judged: f64) -> f64 {
+        let evidence = evidence(candidate, &reader.readings, index);
+        self.stages.judge_weight * judged + self.stages.trees.predict(&evidence)
+    }
+
+    /// Places both cuts. `best` is the judge's reading, and `arm_3p` that arm's start, if known.
+    fn cut(
+        &self,
+        candidate: &Candidate,
+        reader: &mut Reader,
+        best: usize,
+        arm_3p: Option<usize>,
+    ) -> Precursor {
+        let (stem, cutters) = (&candidate.stem, self.stages.cutters.as_ref());
+        let best = cutters.map_or(best, |cutters| {
+            pool(self.outputs(&cutters.drosha, reader)).0
+        });
+        let cut = reader.readings.cuts[best];
+        let mut precursor = Precursor::cut_at(stem.clone(), cut, self.outline.arm_length);
+        let predicted = || {
+            let dicer = &cutters?.dicer;
+            let mut starts = reader.readings.read_3p(stem, cut, &mut reader.arms_3p);
+            dicer.predict(
+                self.stages.finder.level,
+                &reader.arms_3p,
+                &mut reader.outputs,
+            );
+            starts.nth(pool(&reader.outputs).0)
+        };
+        if let Some(start) = arm_3p.or_else(predicted) {
+            precursor.dice_at(start);
+        }
+        precursor
+    }
+
+    /// What a call spans: the precursor, and as much of its lower stem as the outline asks for.
+    fn outline(&self, precursor: &Precursor) -> Range<usize> {
+        let Range { start, end } = precursor.span();
+        let below = start.saturating_sub(MARGIN);
+        let first = start - below.clamp(self.outline.min_flank, self.outline.max_flank);
+        first..end.max(precursor.stem.across(first) + 1)
+    }
+}
+
+/// Whether the value at `at` beats all within `reach`. Of equal rivals the first wins, so that a
+/// tandem repeat has one peak.
+#[inline(always)]
+fn is_peak<T>(values: &[T], at: usize, reach: usize, beats: impl Fn(&T, &T) -> bool) -> bool {
+    let mut before = values[at.saturating_sub(reach)..at].iter().rev();
+    let mut after = values[at + 1..].iter().take(reach);
+    before.all(|rival| beats(&values[at], rival)) && !after.any(|rival| beats(rival, &values[at]))
 }
 
 /// The first reading with the highest output, and the log-odds that any of them is right.

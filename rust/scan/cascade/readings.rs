@@ -1,25 +1,36 @@
 //! A candidate read from each plausible cut, as symbols for the networks.
 //!
 //! A reading has one symbol for each base near the duplex (what the base is, and what it does in
-//! the stem), and then some binned totals.
+//! the stem), then some binned totals, and then one for each rung of the stem. A 3p arm is read in
+//! the same way from each base that it may begin at.
 
 use std::ops::Range;
 
 use super::candidates::{Candidate, MARGIN};
-use crate::precursor::{DUPLEX, Kind, LOWER_STEM, OVERHANG, Stem, distinct_words};
+use crate::precursor::{DUPLEX, Kind, LOWER_STEM, MIN_ARM, OVERHANG, Stem, distinct_words};
 use crate::sequence::{A, C, G, N, U};
 
 /// Bases read on the 5' side, on the 3' side, and around the start of the 3p arm.
 pub const RUNS: [usize; 3] = [56, 54, 6];
 pub const TOTALS: usize = 28;
-pub const SLOTS: usize = RUNS[0] + RUNS[1] + RUNS[2] + TOTALS;
+pub const TOTALS_AT: usize = RUNS[0] + RUNS[1] + RUNS[2];
+/// Bases of the 5' side that are read again together with the base that they face.
+pub const RUNGS: usize = 38;
+pub const SLOTS: usize = TOTALS_AT + TOTALS + RUNGS;
+/// For a 3p arm: the bases read around its start and across from it, and the totals after them.
+pub const DICER_RUNS: [usize; 2] = [20, 20];
+pub const DICER_TOTALS: usize = 8;
+/// The lengths that a 3p arm may have.
+const ARM_LENGTHS: Range<usize> = MIN_ARM..28;
 /// Four bases for each [`Kind`], and N.
 pub const SYMBOLS: usize = 4 * (Kind::Exterior as usize + 1) + 1;
 /// Of the runs on the two sides, the bases that lie below the cut.
 const BELOW: [usize; 2] = [21, 25];
+/// Of the rungs, those that lie below it.
+const RUNGS_BELOW: usize = 14;
 
 /// How far outside the outermost pair a cut may lie.
-const MAX_OVERSHOOT: usize = 5;
+pub const MAX_OVERSHOOT: usize = 5;
 const MIN_CUT_TO_LOOP: usize = 16;
 const MIN_DUPLEX_PAIRS: i16 = 13;
 /// The most by which the two sides of a duplex may differ in length.
@@ -46,30 +57,75 @@ pub struct Readings {
     pub cuts: Vec<usize>,
     pub symbols: Vec<Reading>,
     by_base: Vec<u8>,
+    by_rung: Vec<u8>,
     /// `tallies[k]` covers the bases before `k`.
     tallies: Vec<Tally>,
 }
 
 impl Readings {
+    /// Reads the candidate from the cuts that leave a fair duplex.
     pub fn read(&mut self, candidate: &Candidate) {
-        self.cuts.clear();
-        self.symbols.clear();
-        if is_palindrome(&candidate.stem) {
-            return;
-        }
         self.tally(candidate);
-        let Candidate { bases, stem, .. } = candidate;
-        for cut in MARGIN - MAX_OVERSHOOT..=stem.terminal_loop().start - MIN_CUT_TO_LOOP {
-            if self.sum(PAIRS, cut..cut + DUPLEX) >= MIN_DUPLEX_PAIRS
-                && skew(candidate, cut..cut + MIN_CUT_TO_LOOP + 2).abs() <= MAX_SKEW
-                && self.sum(N.into(), stem.precursor(cut)) <= MAX_UNKNOWN
-            {
-                self.cuts.push(cut);
+        self.cuts.clear();
+        let stem = &candidate.stem;
+        if !is_palindrome(stem) {
+            for cut in MARGIN - MAX_OVERSHOOT..=stem.terminal_loop().start - MIN_CUT_TO_LOOP {
+                if self.sum(PAIRS, cut..cut + DUPLEX) >= MIN_DUPLEX_PAIRS
+                    && skew(candidate, cut..cut + MIN_CUT_TO_LOOP + 2).abs() <= MAX_SKEW
+                    && self.sum(N.into(), stem.precursor(cut)) <= MAX_UNKNOWN
+                {
+                    self.cuts.push(cut);
+                }
             }
         }
+        self.spell(candidate);
+    }
+
+    /// Reads the candidate from `cuts`, which lie before its loop and no more than a base or two
+    /// past [`MAX_OVERSHOOT`] outside it.
+    pub fn read_at(&mut self, candidate: &Candidate, cuts: impl IntoIterator<Item = usize>) {
+        self.tally(candidate);
+        self.cuts.clear();
+        self.cuts.extend(cuts);
+        self.spell(candidate);
+    }
+
+    /// Reads the 3p arm of the precursor at `cut` of the candidate last read. Returns where it may
+    /// begin, and replaces `readings` with one for each such place.
+    pub fn read_3p(&self, stem: &Stem, cut: usize, readings: &mut Vec<Reading>) -> Range<usize> {
+        let (end, terminal) = (stem.precursor(cut).end, stem.terminal_loop());
+        let first = (end + 1 - ARM_LENGTHS.end).max(cut + MIN_ARM);
+        let starts = first..end + 1 - ARM_LENGTHS.start;
+        readings.clear();
+        readings.extend(starts.clone().map(|start| {
+            let facing = stem.facing(start).max(cut);
+            let mut reading = [0; SLOTS];
+            let runs = [start, facing].into_iter().zip(DICER_RUNS);
+            let slot = self.copy_runs(runs.map(|(at, run)| (at - run / 2, run)), &mut reading);
+            let apart = |from: usize, to: usize| to as isize - from as isize;
+            let totals: [isize; DICER_TOTALS] = [
+                apart(start, end),
+                apart(cut, facing),
+                apart(start, end) - apart(cut, facing) + 10,
+                apart(terminal.end, start) + 12,
+                apart(facing, terminal.start) + 12,
+                compress(apart(facing, start)),
+                self.sum(PAIRS, facing..end.max(facing)).into(),
+                isize::from(self.sum(STABILITY, facing.saturating_sub(3)..facing)) / 5 + 12,
+            ];
+            bin(&mut reading[slot..], totals);
+            reading
+        }));
+        starts
+    }
+
+    /// Fills `symbols` for `cuts`.
+    fn spell(&mut self, candidate: &Candidate) {
+        self.symbols.clear();
         if self.cuts.is_empty() {
             return;
         }
+        let Candidate { bases, stem, .. } = candidate;
         self.by_base.clear();
         let symbols = bases
             .iter()
@@ -79,6 +135,9 @@ impl Readings {
                 _ => 4 * kind as u8 + base,
             });
         self.by_base.extend(symbols);
+        self.by_rung.clear();
+        let last = self.cuts[self.cuts.len() - 1] + RUNGS - RUNGS_BELOW;
+        self.by_rung.extend((0..last).map(|at| rung(candidate, at)));
         let hairpin = candidate.hairpin();
         let variety = (40 * distinct_words(hairpin, 4) / hairpin.len()) as isize;
         for &cut in &self.cuts {
@@ -134,11 +193,8 @@ impl Readings {
             stem.arm_3p(cut) - RUNS[2] / 2,
         ];
         let mut reading = [0; SLOTS];
-        let mut slot = 0;
-        for (first, run) in firsts.into_iter().zip(RUNS) {
-            reading[slot..slot + run].copy_from_slice(&self.by_base[first..first + run]);
-            slot += run;
-        }
+        self.copy_runs(firsts.into_iter().zip(RUNS), &mut reading);
+        reading[SLOTS - RUNGS..].copy_from_slice(&self.by_rung[cut - RUNGS_BELOW..][..RUNGS]);
         let sum = |column, range: &Range<usize>| isize::from(self.sum(column, range.clone()));
         let (duplex, lower) = (cut..cut + DUPLEX, cut - LOWER_STEM..cut);
         let (upper, flank) = (duplex.end..end.max(duplex.end), 0..lower.start);
@@ -148,7 +204,7 @@ impl Readings {
         let ugu = |at: usize| isize::from(bases[cut + at..][..3] == [U, G, U]);
         let totals: [isize; TOTALS] = [
             compress(terminal.len() as isize),
-            compress((terminal.start - cut - MIN_CUT_TO_LOOP) as isize),
+            compress((terminal.start - cut) as isize - MIN_CUT_TO_LOOP as isize),
             compress(precursor.len() as isize - 48),
             compress(cut as isize - (MARGIN - MAX_OVERSHOOT) as isize),
             sum(PAIRS, &duplex),
@@ -176,10 +232,41 @@ impl Readings {
             isize::from(bases[cut - 14..cut - 12] == [U, G]),
             ugu(21) | ugu(22) | ugu(23) | ugu(24),
         ];
-        for (symbol, total) in reading[slot..].iter_mut().zip(totals) {
-            *symbol = total.clamp(0, SYMBOLS as isize - 1) as u8;
-        }
+        bin(&mut reading[TOTALS_AT..], totals);
         reading
+    }
+
+    /// Copies runs of bases, each given by its first and its length. Returns the slot after them.
+    #[inline(always)]
+    fn copy_runs(
+        &self,
+        runs: impl Iterator<Item = (usize, usize)>,
+        reading: &mut Reading,
+    ) -> usize {
+        runs.fold(0, |slot, (first, run)| {
+            reading[slot..slot + run].copy_from_slice(&self.by_base[first..first + run]);
+            slot + run
+        })
+    }
+}
+
+#[inline(always)]
+fn bin<const COUNT: usize>(symbols: &mut [u8], totals: [isize; COUNT]) {
+    for (symbol, total) in symbols.iter_mut().zip(totals) {
+        *symbol = total.clamp(0, SYMBOLS as isize - 1) as u8;
+    }
+}
+
+/// A base of the 5' side with the one that it faces: 16 symbols, 16 more where the 3' side then
+/// skips a base, and 4 for a base that faces none.
+#[inline(always)]
+fn rung(candidate: &Candidate, at: usize) -> u8 {
+    let Candidate { bases, stem, .. } = candidate;
+    let (own, other) = (bases[at], bases[stem.across(at)]);
+    match stem.kinds()[at] {
+        _ if own == N || other == N => SYMBOLS as u8 - 1,
+        Kind::Bulge | Kind::Loop => 32 + own,
+        _ => 16 * u8::from(stem.across(at) > stem.across(at + 1) + 1) + 4 * own + other,
     }
 }
 
