@@ -1,13 +1,21 @@
 """Expected values from other programs."""
 
-import csv
+import json
+import os
+from pathlib import Path
 
 import RNA
 
+_STORED = json.loads((Path(__file__).parent / "stored" / "golden.json").read_text())
 
-def golden(data, name):
-    with (data / "golden" / name).open() as lines:
-        return list(csv.DictReader(lines, delimiter="\t"))
+
+def golden(name):
+    """The rows of a table in stored/golden.json, and then those that MIRSIFT_DATA adds."""
+    lines = [_STORED[name]["columns"], *_STORED[name]["rows"]]
+    if folder := os.environ.get("MIRSIFT_DATA"):
+        lines += Path(folder, "golden", f"{name}.tsv").read_text().splitlines()
+    header, *rows = dict.fromkeys(tuple(line.split()) for line in lines)
+    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def vienna_enthalpy(sequence, structure):

@@ -15,6 +15,7 @@ import mirsift
 from mirsift import encoders as e
 from mirsift._core import instruction_sets
 from oracle import encoders as oracle
+from references import golden
 
 RAW = {"standardize": False}
 #: Pse-in-One 2.0 rounds to so many decimals; the textbook files are iFeatureOmegaCLI 1.0.2's.
@@ -43,12 +44,14 @@ GOLDEN = {
 
 
 @pytest.mark.parametrize("name", GOLDEN)
-def test_golden_values_and_names(data, name):
+def test_golden_values_and_names(name):
     encoder, decimals = GOLDEN[name]
-    table = pd.read_csv(data / "golden" / f"{name}.tsv", sep="\t")
+    table = pd.DataFrame(golden(name))
     structural = isinstance(encoder, e.Triplet | e.PseSSC | e.PseDPC)
     values = encoder.fit_transform(table.iloc[:, 1:3] if structural else table.sequence)
-    assert_allclose(values, table.iloc[:, 3:], rtol=0, atol=0.5 * 10.0**-decimals + 1e-9)
+    assert_allclose(
+        values, table.iloc[:, 3:].astype(float), rtol=0, atol=0.5 * 10.0**-decimals + 1e-9
+    )
     assert list(encoder.get_feature_names_out()) == list(table.columns[3:])
 
 

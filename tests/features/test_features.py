@@ -60,8 +60,8 @@ def test_shuffles_follow_the_seed_and_the_bases_alone():
     assert not set(shuffle([MIR_21], 7, random_state=4)[0]) & set(alone)
 
 
-def test_topology_matches_rnaspectral(data):
-    for case in golden(data, "topology.tsv"):
+def test_topology_matches_rnaspectral():
+    for case in golden("topology"):
         expected = (0, 0) if case["dF"] == "NA" else (int(case["n_stems"]), float(case["dF"]))
         assert kernels.topology(case["structure"]) == pytest.approx(expected, abs=1e-6)
         assert oracle.topology(case["structure"]) == pytest.approx(expected, abs=1e-6)
@@ -72,9 +72,9 @@ def test_topology_matches_the_oracle(structure):
     assert kernels.topology(structure) == pytest.approx(oracle.topology(structure), abs=1e-10)
 
 
-def test_features_match_the_golden_values(data):
+def test_features_match_the_golden_values():
     same_structure = 0
-    for case in golden(data, "features_vienna2.tsv"):
+    for case in golden("features_vienna2"):
         sequence, structure = case["sequence"], case["structure"]
         names = [name for name in MICROPRED if name in case]
         expected = {name: float(case[name]) for name in names}
@@ -96,8 +96,8 @@ def test_features_match_the_golden_values(data):
     assert same_structure >= 6
 
 
-def test_the_oracles_z_scores_match_the_golden_values(data):
-    cases = golden(data, "zscore_example.tsv")
+def test_the_oracles_z_scores_match_the_golden_values():
+    cases = golden("zscore_example")
     numbers = ([float(case[name]) for case in cases] for name in ("MFE", "Q", "D"))
     scores = oracle.z_scores([case["structure"] for case in cases], *numbers, vienna_distance)
     expected = {"zG": -6.9928, "zP": 5.1704, "zQ": -1.4164, "zD": -1.3117, "zF": 1.2398}

@@ -9,8 +9,8 @@ from references import golden, vienna_distance
 from strategies import random_sequences
 
 
-def test_tree_distance_matches_the_golden_values(data):
-    for case in golden(data, "tree_edit.tsv"):
+def test_tree_distance_matches_the_golden_values():
+    for case in golden("tree_edit"):
         distance = kernels.tree_distances(case["structure_a"], [case["structure_b"]])
         assert distance == [float(case["distance"])]
 

@@ -26,7 +26,7 @@ from mirsift.encoders import Kmer
 from mirsift.features import HairpinFeatures
 from mirsift.models import builtin_models, storage
 
-STORED = Path(__file__).parents[1] / "stored" / "model-format-1.safetensors"
+STORED = Path(__file__).parents[1] / "stored" / "0.1.0" / "pipeline.safetensors"
 X = np.random.default_rng(0).normal(2, [1, 5, 0.1, 1], (80, 4))
 Y = np.where(X[:, 0] + X[:, 1] / 5 > 2.4, "real", "pseudo")
 SEQUENCES = [*hairpins(20), *(genome(2000)[start : start + 80] for start in range(0, 1600, 80))]

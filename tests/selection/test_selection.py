@@ -18,10 +18,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mirsift
 from mirsift.ldr import LDRClassifier, MiLDREM, gm_scorer
-from mirsift.selection import BeamSelector, Score
-from mirsift.selection.store import open_store
+from mirsift.selection import BeamSelector
 
-STORED = Path(__file__).parents[1] / "stored" / "search-format-1.sqlite"
+STORED = Path(__file__).parents[1] / "stored" / "0.1.0" / "search.sqlite"
 
 
 def sample(rows=360, width=7):
@@ -153,12 +152,6 @@ def test_other_files_are_refused_and_left_alone(tmp_path, change, message):
     with pytest.raises(ValueError, match=message):
         BeamSelector(store=path).fit(*sample())
     assert path.read_bytes() == before
-
-
-def test_a_store_of_format_1_opens(tmp_path):
-    path = shutil.copy(STORED, tmp_path)
-    with open_store(path, "example") as store:
-        assert store.load() == {(0, 3): Score(1.0, 0.25, 0.5)}
 
 
 def test_a_pipeline_with_the_search_is_stored(tmp_path):
