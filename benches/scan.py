@@ -11,7 +11,6 @@ from pathlib import Path
 
 import mirsift
 from harness import Measure, Row, command, data, seconds, vienna
-from mirsift.scanning.formats import FORMATS
 
 # The span is the one that the target is stated for, or the model's own.
 GENOMES = {
@@ -74,8 +73,7 @@ def rows() -> Iterator[Row | Measure]:
     with tempfile.TemporaryDirectory() as folder:
         path, hit = Path(folder) / "hits.gff3", next(mirsift.scan(example))
         copies = (hit._replace(id=f"hit{number}") for number in range(50_000))
-        lines = (line for copy in copies for _, line in FORMATS["gff3"].lines(copy))
-        path.write_text("".join(lines))
+        mirsift.write_hits(copies, path)
         yield Row("`mirsift report`", "50,000 hits", command("report", path)[0])
 
 

@@ -1,6 +1,7 @@
 """Small genomes with real hairpins planted in them."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -56,3 +57,8 @@ def calls_on(hits, start, end, strand):
         and 2 * (min(hit.end, end) - max(hit.start, start)) >= end - start
         and start <= (hit.start + hit.end) / 2 < end
     ]
+
+
+def values(locus):
+    """A locus without its empty columns, which GFF3 leaves out."""
+    return replace(locus, columns={k: v for k, v in locus.columns.items() if v not in ("", None)})

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from mirsift._io.fasta import read_fasta
     from mirsift.folding import ensemble, fold, mfe
     from mirsift.models import load_model, save_model
-    from mirsift.scanning import Hit, scan
+    from mirsift.scanning import Hit, scan, write_hits
 
 __all__ = [
     "Hit",
@@ -28,6 +28,7 @@ __all__ = [
     "scan",
     "selection",
     "voting",
+    "write_hits",
 ]
 
 # Names are imported on first use: scikit-learn alone takes longer to load than most commands run.
@@ -42,6 +43,7 @@ _HOMES = {
     "read_fasta": "_io.fasta",
     "save_model": "models",
     "scan": "scanning",
+    "write_hits": "scanning",
 }
 
 

@@ -1,6 +1,7 @@
 //! Bindings: they convert, release the GIL, call a kernel and translate its error.
 
 mod cascade;
+mod chunks;
 mod encoders;
 mod essential;
 mod features;
@@ -69,6 +70,7 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let parts: [(&str, Register); _] = [
         ("cascade", cascade::register),
+        ("chunks", chunks::register),
         ("encoders", encoders::register),
         ("essential", essential::register),
         ("features", features::register),

@@ -1,16 +1,18 @@
 //! Sequences as Python sees them.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use noodles_bgzf::io::writer as bgzf;
 use numpy::PyArray1;
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString, PyType};
 
 use super::run;
-use crate::sequence::{self, Base, Batch, N, fasta};
+use crate::sequence::{self, Base, Batch, N, Source, fasta};
 
 /// Normalised sequences: the form in which every kernel takes them.
 #[pyclass(frozen, sequence, name = "Batch", module = "mirsift._core.sequence")]
@@ -153,11 +155,9 @@ impl PyRecords {
 #[pyclass(name = "FastaReader", module = "mirsift._core.sequence")]
 struct PyReader(Mutex<fasta::Reader>);
 
-impl PyReader {
-    /// The mutex only makes the reader `Sync`; PyO3's borrow check does the locking.
-    fn reader(&mut self) -> &mut fasta::Reader {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
-    }
+/// The mutex only makes a reader `Sync`; PyO3's borrow check does the locking.
+pub fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[pymethods]
@@ -176,7 +176,7 @@ impl PyReader {
         max_bytes: usize,
         max_length: usize,
     ) -> PyResult<PyRecords> {
-        let reader = self.reader();
+        let reader = unlocked(&mut self.0);
         let records = run(py, 1, |workers| {
             reader.read_records(max_records, max_bytes, max_length, workers)
         })?;
@@ -190,7 +190,7 @@ impl PyReader {
 
     /// Bytes taken from the file so far, before decompression.
     fn position(&mut self) -> u64 {
-        self.reader().position()
+        unlocked(&mut self.0).position()
     }
 }
 
@@ -203,28 +203,49 @@ fn available_cores() -> usize {
     *CORES
 }
 
-/// A file's text, decompressed. Reading stops once it is past `limit` bytes.
+/// Any text file, compressed or not, as UTF-8.
+#[pyclass(module = "mirsift._core.sequence")]
+struct TextReader(Mutex<Source>);
+
+#[pymethods]
+impl TextReader {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        let source = run(py, 1, |workers| Source::open(&path, workers))?;
+        Ok(Self(source.into()))
+    }
+
+    /// Up to `limit` bytes; none at the end. `line` locates an error.
+    fn read(&mut self, py: Python<'_>, limit: usize, line: u64) -> PyResult<Vec<u8>> {
+        let source = unlocked(&mut self.0);
+        run(py, 1, |workers| {
+            let text = source.peek(line, workers)?;
+            let text = text[..limit.min(text.len())].to_vec();
+            source.consume(text.len());
+            Ok(text)
+        })
+    }
+}
+
+/// `data` as BGZF blocks. No data gives the block that ends a file.
 #[pyfunction]
-fn read_text(py: Python<'_>, path: PathBuf, limit: usize) -> PyResult<Vec<u8>> {
-    run(py, 1, |workers| {
-        let (mut source, mut text) = (sequence::Source::open(&path, workers)?, Vec::new());
-        let mut line = 1;
-        while text.len() <= limit {
-            let part = source.peek(line, workers)?;
-            if part.is_empty() {
-                break;
-            }
-            line += memchr::memchr_iter(b'\n', part).count() as u64;
-            text.extend_from_slice(part);
-            let count = part.len();
-            source.consume(count);
+fn bgzf_blocks(py: Python<'_>, data: &[u8]) -> PyResult<Vec<u8>> {
+    py.detach(|| {
+        let mut writer = bgzf::Builder::default()
+            .set_compression_level(bgzf::CompressionLevel::FAST)
+            .build_from_writer(Vec::new());
+        if data.is_empty() {
+            return Ok(writer.finish()?);
         }
-        Ok(text)
+        writer.write_all(data)?;
+        writer.flush()?;
+        Ok(writer.into_inner())
     })
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(read_text, module)?)?;
+    module.add_function(wrap_pyfunction!(bgzf_blocks, module)?)?;
+    module.add_class::<TextReader>()?;
     module.add_function(wrap_pyfunction!(available_cores, module)?)?;
     module.add_class::<PyBatch>()?;
     module.add_class::<PyRecords>()?;

@@ -120,6 +120,19 @@ fn copy_letters<S: Simd>(
     at
 }
 
+/// What text that should start with a header is, if it is another format for sequences.
+fn other_format(text: &[u8]) -> Option<&'static str> {
+    Some(if text.starts_with(b"LOCUS  ") {
+        "this is GenBank format, not FASTA; download or export the sequence as FASTA"
+    } else if text.starts_with(b"ID   ") {
+        "this is EMBL format, not FASTA; download or export the sequence as FASTA"
+    } else if text.starts_with(b"BAM\x01") {
+        "this is BAM, not FASTA"
+    } else {
+        return None;
+    })
+}
+
 impl Reader {
     /// Opens plain, gzip, BGZF or zstd text; `-` is standard input.
     pub fn open(path: &Path, workers: &Workers) -> Result<Self> {
@@ -144,14 +157,9 @@ impl Reader {
         self.source.position()
     }
 
-    /// The file and the current line, which after [`Reader::next_id`] is the header's.
-    pub fn location(&self) -> String {
-        format!("{}, line {}", self.source.name, self.place.line)
-    }
-
-    /// An error at the current location.
+    /// An error at the current line, which after [`Reader::next_id`] is the header's.
     pub fn error(&self, reason: impl Display) -> Error {
-        Error::Invalid(format!("{}: {reason}", self.location()))
+        self.source.error(self.place.line, reason)
     }
 
     /// Moves to the next record and gives its id: the header's first word, byte for byte.
@@ -205,13 +213,14 @@ impl Reader {
         while out.len() < end {
             let text = self.source.peek(self.place.line, workers)?;
             let Some(&first) = text.first() else {
-                if !self.place.line_start && self.source.lacks_bgzf_end() {
-                    return Err(self.error("the BGZF file is truncated; copy or compress it again"));
-                }
                 break;
             };
             if first == b'>' && self.place.line_start {
                 break;
+            } else if !self.in_record
+                && let Some(reason) = other_format(text)
+            {
+                return Err(self.error(reason));
             } else if !self.in_record && encode(first).is_some() {
                 return Err(self.unexpected(first.into()));
             }
@@ -301,9 +310,8 @@ impl Reader {
 
     fn unexpected(&self, found: char) -> Error {
         match found {
-            '@' | '+' if self.place.line_start => self.error(
-                "this looks like FASTQ, not FASTA; mirsift takes genomes and hairpins, not reads",
-            ),
+            '@' | '+' if self.place.line_start => self
+                .error("this looks like FASTQ, not FASTA; reads go to `mirsift annotate --reads`"),
             '#' if !self.in_record => self.error(
                 "this is not FASTA; if it is a scan's GFF3, `mirsift convert` makes FASTA of it",
             ),

@@ -1,56 +1,47 @@
-//! From a file, compressed or not, to UTF-8 text.
+//! From a file, compressed or not, to its content.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::compression::{MAGIC_BYTES, Stream, decompress, unusable};
 use crate::parallel::Workers;
-use crate::{Error, Result};
+use crate::{Error, Refusal, Result};
 
 const BUFFER_BYTES: usize = 1 << 17;
-/// niffler refuses streams shorter than the magic numbers it looks for.
-const MAGIC_BYTES: usize = 5;
 
-type Stream = Box<dyn Read + Send>;
-
-/// Enough of each end of a file to recognise BGZF's header and the trailer of an empty block.
-const END_BYTES: usize = 16;
-
-/// What has been taken from the file: the number of bytes, and the first and last few.
-#[derive(Default)]
-struct Taken {
-    count: u64,
-    head: Vec<u8>,
-    tail: Vec<u8>,
+/// What is wrong with an input, and where: a file, and a line if it has them.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {reason}")]
+pub struct BadInput {
+    pub place: String,
+    pub reason: String,
 }
 
-fn lock(taken: &Mutex<Taken>) -> MutexGuard<'_, Taken> {
-    taken.lock().unwrap_or_else(PoisonError::into_inner)
-}
+impl Refusal for BadInput {}
 
-struct Watched(Stream, Arc<Mutex<Taken>>);
+/// Counts the bytes taken from a file.
+struct Counted(Stream, Arc<AtomicU64>);
 
-impl Read for Watched {
+impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
-        let Taken { count, head, tail } = &mut *lock(&self.1);
-        *count += length as u64;
-        head.extend(&buffer[..length.min(END_BYTES - head.len())]);
-        tail.extend(&buffer[length.saturating_sub(END_BYTES)..length]);
-        tail.drain(..tail.len().saturating_sub(END_BYTES));
+        self.1.fetch_add(length as u64, Relaxed);
         Ok(length)
     }
 }
 
-/// Decompressed, decoded text.
+/// Decompressed content. Text that starts with a byte-order mark becomes UTF-8; everything else,
+/// BAM for one, comes byte for byte.
 pub struct Source {
     /// What messages call the input.
     pub name: String,
-    text: BufReader<Stream>,
-    taken: Arc<Mutex<Taken>>,
+    content: BufReader<Stream>,
+    taken: Arc<AtomicU64>,
     may_block: bool,
 }
 
@@ -103,49 +94,62 @@ impl Source {
     }
 
     fn start(stream: Stream, name: String, may_block: bool, workers: &Workers) -> Result<Self> {
-        let taken = Arc::<Mutex<Taken>>::default();
-        let mut stream = Watched(stream, taken.clone());
-        let (mut magic, mut filled) = ([0; MAGIC_BYTES], 0);
-        while filled < MAGIC_BYTES {
-            match patiently(workers, may_block, || stream.read(&mut magic[filled..]))? {
-                Ok(0) => break,
-                Ok(count) => filled += count,
-                Err(error) => return Err(unreadable(&name, &error)),
+        let taken = Arc::<AtomicU64>::default();
+        let mut stream = BufReader::with_capacity(BUFFER_BYTES, Counted(stream, taken.clone()));
+        let mut magic = Vec::new();
+        while magic.len() < MAGIC_BYTES {
+            let more = patiently(workers, may_block, || stream.fill_buf().map(<[u8]>::len))?;
+            let count = more.map_err(|error| unreadable(&name, &error))?;
+            if count == 0 {
+                break;
             }
+            // All of it, so that the first stretch of a plain file is long enough to recognise.
+            magic.extend_from_slice(stream.buffer());
+            stream.consume(count);
         }
-        let mut bytes: Stream = Box::new(Cursor::new(magic).take(filled as u64));
-        if filled == MAGIC_BYTES {
-            (bytes, _) =
-                niffler::send::get_reader(Box::new(bytes.chain(stream))).map_err(|_| {
-                    Error::Invalid(format!(
-                        "{name}: bzip2 and xz are not supported; use gzip, BGZF or zstd"
-                    ))
-                })?;
-        }
-        let text = DecodeReaderBytesBuilder::new()
+        let kind = magic[..magic.len().min(MAGIC_BYTES)].to_vec();
+        let content = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(bytes);
-        Ok(Self {
+            .build(decompress(&kind, Cursor::new(magic).chain(stream))?);
+        let mut source = Self {
             name,
-            text: BufReader::with_capacity(BUFFER_BYTES, Box::new(text)),
+            content: BufReader::with_capacity(BUFFER_BYTES, Box::new(content)),
             taken,
             may_block,
-        })
+        };
+        match unusable(source.peek(1, workers)?) {
+            Some(reason) => Err(source.error(0, reason)),
+            None => Ok(source),
+        }
     }
 
-    /// The next stretch of text; empty at the end. `line` locates an error.
+    /// The file and, unless it is 0, a line of it.
+    pub fn place(&self, line: u64) -> String {
+        match line {
+            0 => self.name.clone(),
+            _ => format!("{}, line {line}", self.name),
+        }
+    }
+
+    /// An error at [`Source::place`].
+    pub fn error(&self, line: u64, reason: impl ToString) -> Error {
+        let (place, reason) = (self.place(line), reason.to_string());
+        BadInput { place, reason }.into()
+    }
+
+    /// The next stretch of content; empty at the end. `line` locates an error.
     #[inline]
     pub fn peek(&mut self, line: u64, workers: &Workers) -> Result<&[u8]> {
-        if self.text.buffer().is_empty() {
+        if self.content.buffer().is_empty() {
             self.refill(line, workers)?;
         }
-        Ok(self.text.buffer())
+        Ok(self.content.buffer())
     }
 
     fn refill(&mut self, line: u64, workers: &Workers) -> Result<()> {
-        let result = patiently(workers, self.may_block, || self.text.fill_buf().map(drop))?;
-        result.map_err(|error| {
+        let fill = || self.content.fill_buf().map(drop);
+        patiently(workers, self.may_block, fill)?.map_err(|error| {
             if error.raw_os_error().is_some() {
                 return unreadable(&self.name, &error);
             }
@@ -153,29 +157,48 @@ impl Source {
                 ErrorKind::UnexpectedEof => "truncated; copy or download it again",
                 _ => "damaged",
             };
-            let name = &self.name;
-            Error::Invalid(format!(
-                "{name}, line {line}: the compressed file is {state} ({error})"
-            ))
+            self.error(line, format!("the compressed file is {state} ({error})"))
         })
     }
 
     #[inline]
     pub fn consume(&mut self, count: usize) {
-        self.text.consume(count);
+        self.content.consume(count);
     }
 
     /// Bytes taken from the file so far, before decompression.
     pub fn position(&self) -> u64 {
-        lock(&self.taken).count
+        self.taken.load(Relaxed)
     }
 
-    /// Whether this is BGZF that stops short of its empty last block. Such a file is still valid
-    /// gzip, and is what a killed `bgzip` leaves.
-    pub fn lacks_bgzf_end(&self) -> bool {
-        let Taken { head, tail, .. } = &*lock(&self.taken);
-        head.starts_with(b"\x1f\x8b\x08\x04")
-            && head.ends_with(b"BC\x02\x00")
-            && !tail.ends_with(&[0; 8])
+    /// The rest of the content, for another library's parser. Give its errors to
+    /// [`Source::explain`].
+    pub fn bytes<'a>(&'a mut self, workers: &'a Workers) -> impl BufRead + 'a {
+        Bytes(self, workers)
+    }
+
+    /// The error that [`Source::bytes`] met, or else the parser's own.
+    pub fn explain(error: io::Error) -> Error {
+        error.downcast().unwrap_or_else(Error::Io)
+    }
+}
+
+struct Bytes<'a>(&'a mut Source, &'a Workers<'a>);
+
+impl BufRead for Bytes<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.0.peek(0, self.1).map_err(io::Error::other)
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.0.consume(count);
+    }
+}
+
+impl Read for Bytes<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
     }
 }

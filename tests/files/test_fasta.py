@@ -7,6 +7,8 @@ import random
 import re
 import shutil
 import subprocess
+import tarfile
+from compression import zstd
 
 import numpy as np
 import pandas as pd
@@ -46,10 +48,12 @@ def as_bgzf(content):
     return out.getvalue()
 
 
-def piped(program, content):
+def piped(program, content, *options):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
-    return subprocess.run([program, "-c"], input=content, capture_output=True, check=True).stdout
+    return subprocess.run(
+        [program, "-c", *options], input=content, capture_output=True, check=True
+    ).stdout
 
 
 VARIANTS = {
@@ -75,7 +79,10 @@ VARIANTS = {
     "gzip members": lambda: gzip.compress(CLEAN[:20]) + gzip.compress(CLEAN[20:]),
     "gzip with a BOM": lambda: gzip.compress(b"\xef\xbb\xbf" + CLEAN),
     "BGZF": lambda: as_bgzf(CLEAN.rstrip()),
-    "BGZF without its end block": lambda: as_bgzf(CLEAN)[:-28],
+    "gzip padded with zeros": lambda: gzip.compress(CLEAN) + bytes(200_000),
+    "BGZF padded with zeros": lambda: as_bgzf(CLEAN) + bytes(512),
+    "zstd after a skippable frame": lambda: b"P*M\x18\4\0\0\0size" + zstd.compress(CLEAN),
+    "zstd with a long window": lambda: piped("zstd", CLEAN, "--long=31"),
     "zstd frames": lambda: piped("zstd", CLEAN[:20]) + piped("zstd", CLEAN[20:]),
 }
 
@@ -108,14 +115,20 @@ FAULTS = {
     "line 2: 'é' is not a nucleotide": lambda: ">a\nACé\n".encode(),
     "line 2: this is not FASTA": lambda: b"\n  ACGU\n>a\nACGU\n",
     "line 1: this is not FASTA; if it is a scan's GFF3": lambda: b"##gff-version 3\n",
-    "line 1: this is not FASTA": lambda: b"PK\x03\x04\x14\x00",
+    "this is a zip archive": lambda: b"PK\x03\x04\x14\x00",
+    "this is a tar archive": lambda: gzip.compress(tarfile.TarInfo(">a.fa").tobuf() + CLEAN),
+    "this is a 2bit file": lambda: bytes.fromhex("4327411a00000000"),
+    "this is GenBank format": lambda: b"\nLOCUS       NC_1    9 bp    DNA\n",
+    "this is a web page": lambda: b"<!DOCTYPE html>\n<p>&gt;a<br>ACGU",
+    "compressed twice": lambda: gzip.compress(gzip.compress(CLEAN)),
     "line 2: '>' in the middle of a line": lambda: b">a\nACGU>b\nACGU\n",
     "line 1: the id is longer than 10000 bytes": lambda: b">" + b"x" * 10_001,
     "line 1: the id holds a NUL": lambda: CLEAN.decode().encode("utf-16-le"),
     "the compressed file is truncated": lambda: gzip.compress(CLEAN)[:-9],
     "the compressed file is truncated;": lambda: piped("zstd", CLEAN)[:-9],
     "the compressed file is damaged": lambda: gzip.compress(CLEAN)[:-8] + bytes(8),
-    "line 2: the BGZF file is truncated": lambda: as_bgzf(CLEAN[:20])[:-28],
+    "line 2: the compressed file is truncated": lambda: as_bgzf(CLEAN[:20])[:-28],
+    "BGZF without its end block": lambda: as_bgzf(CLEAN)[:-28],
     "bzip2 and xz are not supported": lambda: b"BZh91AY&SY",
 }
 

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 import pytest
 
 import mirsift
-from genomes import CLUSTER, CLUSTER_FILE, LOOSE, as_rna, genome
-from mirsift.scanning.reading import read_scan
+from genomes import CLUSTER, CLUSTER_FILE, LOOSE, as_rna, genome, values
+from mirsift.scanning.hit_files import read_hits
 
 ODD_NAMES = [
     "gi|1|N_1.2|",
@@ -126,8 +126,10 @@ def test_bedtools_reads_bed_and_gff3(scanned, hits, fasta):
 
 @pytest.mark.parametrize("format", ["gff3", "tsv"])
 def test_hits_are_read_back(scanned, hits, format):
-    scan = read_scan(scanned(format))
-    assert scan.hits == hits and not scan.cut_short
+    scan = read_hits(scanned(format))
+    assert (
+        list(map(values, scan.loci)) == [values(hit.locus()) for hit in hits] and not scan.cut_short
+    )
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -150,12 +152,12 @@ def test_header_and_summary_name_the_model(cli, fasta):
 def test_known_names_stay_text(cli, fasta):
     known = fasta({"miR;5=x%": "AAAGGAACGAUCGUUGUGAUAUG", "too": "AAAGGAACGAUCGUUGUGAUAU"})
     out = cli("scan", CLUSTER_FILE, "--known", known, "--max-false-per-mb", LOOSE).out
-    assert "Name=miR%3B5%3Dx%25;" in out and ";known=miR%3B5%3Dx%25,too\n" in out
+    assert ";Alias=miR%3B5%3Dx%25,too;" in out and ";known=miR%3B5%3Dx%25,too\n" in out
 
 
 def test_names_that_are_not_utf8_are_kept(cli, tmp_path):
     (tmp_path / "in.fa.gz").write_bytes(gzip.compress(b">caf\xe9\n" + CLUSTER.encode()))
-    for suffix, name in [("bed", b"caf\xe9\t"), ("gff3", b"\ncaf%E9\t")]:
+    for suffix, name in [("bed", b"caf\xe9\t"), ("gff3", b"\ncaf\xe9\t")]:
         assert cli("scan", tmp_path / "in.fa.gz", "-o", tmp_path / f"hits.{suffix}").code == 0
         assert name in (tmp_path / f"hits.{suffix}").read_bytes()
 

@@ -8,7 +8,7 @@ import pytest
 import mirsift
 from genomes import CLUSTER, CLUSTER_FILE, LOOSE, genome
 from mirsift.report import render
-from mirsift.scanning.reading import read_scan
+from mirsift.scanning.hit_files import read_hits
 
 MARKUP = "</script><img/src=x>$hits<!--"
 
@@ -93,7 +93,7 @@ def test_fifty_thousand_hits_and_any_structure(tmp_path, visit):
         hit = rng.choice(seeds)
         structure = rng.choice([hit.structure, *shapes]).ljust(len(hit.sequence), ".")
         changes = {"id": f"hit{index}.", "seqid": f"c{index // 20}", "score": rng.random()}
-        hits.append(hit._replace(structure=structure, **changes))
+        hits.append(hit._replace(structure=structure, **changes).locus())
     text = render(hits, "many")
     assert len(text) < 20e6
     (tmp_path / "report.html").write_text(text)
@@ -129,14 +129,14 @@ def test_a_table_saved_by_pandas_or_a_spreadsheet_is_read(cli, tmp_path, options
     cli("scan", CLUSTER_FILE, "-o", path)
     table = pandas.read_table(path).astype({"start": float}).rename(columns=str.upper)
     path.write_bytes((title + table.to_csv(lineterminator="\r\n", **options)).encode("utf-16"))
-    assert read_scan(path).hits == list(mirsift.scan(CLUSTER_FILE))
+    assert read_hits(path).loci == [hit.locus() for hit in mirsift.scan(CLUSTER_FILE)]
 
 
 def test_filtered_and_cut_files(cli, tmp_path):
     lines, path = cli("scan", CLUSTER_FILE).out.splitlines(keepends=True), tmp_path / "hits"
     path.write_text("".join(line for line in lines if "primary" in line))
-    assert [(hit.id, hit.sequence_5p) for hit in read_scan(path).hits] == [
-        (hit.id, "") for hit in mirsift.scan(CLUSTER_FILE)
+    assert [(hit.id, hit.arm_5p) for hit in read_hits(path).loci] == [
+        (hit.id, None) for hit in mirsift.scan(CLUSTER_FILE)
     ]
     assert cli("report", path).err == ""
     path.write_text("".join(lines[:5]))
@@ -148,8 +148,8 @@ def test_filtered_and_cut_files(cli, tmp_path):
     ("format", "old", "new", "message"),
     [
         ("bed", "", "", "expected the GFF3 or the TSV"),
-        ("fasta", "", "", "expected the GFF3 or the TSV"),
-        ("gff3", ";structure=", ";shape=", "line 3: not a hit of mirsift: no 'structure'"),
+        ("fasta", "", "", "expected GFF3, BED, or a table"),
+        ("gff3", ";structure=", ";shape=", "line 3: no 'structure'"),
         ("gff3", "\t.\tID", " . ID", "line 3: GFF3 has 9 columns"),
         ("tsv", "\t0.", "\tabout 0.", "line 2: 'about 0."),
         ("tsv", "\t3218\t", "\t3218.7\t", "line 2: start is 3218.7, which is not a whole"),

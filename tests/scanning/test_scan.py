@@ -23,8 +23,10 @@ from genomes import (
     noise,
     reverse_complement,
 )
-from mirsift.scanning.chunks import CHUNK_SIZE
+from mirsift.scanning.genome_pass import CHUNK_SIZE
 from mirsift.scanning.sources import BLOCK_LETTERS
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*too short to scan")
 
 GENOME = genome()
 MODELS = ["animal", "plant"]
@@ -182,7 +184,7 @@ def test_exclusions_that_cannot_apply_are_noticed(tmp_path):
     bed.write_text("chr1\t0\t500\n")
     with pytest.raises(ValueError, match="has 'chr1' where the input has '1'"):
         scan({"1": CLUSTER}, exclude=bed)
-    with pytest.warns(UserWarning, match="names none of the sequences"):
+    with pytest.raises(ValueError, match="names none of the sequences"):
         scan({"NC_1": CLUSTER}, exclude=bed)
     bed.write_text("chr1\t0\t500\nchr1\tsource\tCDS\t1\t500\n")
     with pytest.raises(ValueError, match="line 2: expected BED"):
@@ -195,7 +197,7 @@ def test_known_matures_name_their_hits(fasta):
     named = [hit for hit in found if hit.known]
     assert named == calls_on(found, *LOCI[3], "-")
     assert named[0].known == "miR-5-5p,as-dna"
-    with pytest.raises(ValueError, match="line 1: 's0' has 80 bases"):
+    with pytest.raises(ValueError, match="'s0' has 80 bases"):
         scan(known=fasta([noise(80)]))
 
 
@@ -227,7 +229,7 @@ def test_the_iterator_is_lazy(threads):
         ({"source": [("", "ACGT")]}, ValueError, "no name"),
         ({"source": [("a", "AC-GT")]}, ValueError, "sequence 'a': '-' is not a nucleotide"),
         ({"source": [("a", None)]}, TypeError, "expected str or bytes"),
-        ({"source": ["AC"]}, TypeError, "pair"),
+        ({"source": [CLUSTER]}, TypeError, "pair"),
         ({"source": CLUSTER}, TypeError, "wrap a sequence"),
         ({"source": "missing.fa"}, FileNotFoundError, "missing.fa"),
         ({"min_score": 0.5}, ValueError, "not both"),

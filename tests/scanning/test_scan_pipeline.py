@@ -1,7 +1,6 @@
 """The command as pipelines use it: stopped, resumed, split up and spread over machines."""
 
 import gzip
-import json
 import os
 import pty
 import re
@@ -16,8 +15,7 @@ from pathlib import Path
 import pytest
 
 from genomes import CLUSTER, CLUSTER_FILE, genome, noise
-from mirsift.scanning.journal import Journal
-from mirsift.scanning.search import Search
+from mirsift.scanning.search import HairpinSearch
 
 ROOT = Path(__file__).parents[2]
 MIRSIFT = [sys.executable, "-m", "mirsift"]
@@ -33,6 +31,10 @@ def started(*args, **options):
             process.kill()
 
 
+def unmarked(joined):
+    return re.sub("# Shard .*\n", "", joined)
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -42,7 +44,11 @@ def wait_for(condition):
 
 def chunks_done(output):
     journal = Path(f"{output}.resume")
-    return journal.read_bytes().count(b"\n") if journal.exists() else 0
+    return (
+        len(re.findall(rb"\n(?!0{32})[0-9a-f]{32} ", journal.read_bytes()))
+        if journal.exists()
+        else 0
+    )
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +66,7 @@ def large(tmp_path_factory):
 def stopped(cli, fasta, tmp_path, monkeypatch):
     """The arguments of a scan that was interrupted after three chunks."""
     args = ["scan", fasta(genome()), *SMALL_CHUNKS, "-o", tmp_path / "hits.gff3"]
-    scan, left = Search.scan, [1, 1, 1]
+    scan, left = HairpinSearch.scan, [1, 1, 1]
 
     def interrupted(search, chunk):
         if not left:
@@ -69,7 +75,7 @@ def stopped(cli, fasta, tmp_path, monkeypatch):
         return scan(search, chunk)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Search, "scan", interrupted)
+        patch.setattr(HairpinSearch, "scan", interrupted)
         assert cli(*args).code == 130
     return args
 
@@ -93,8 +99,8 @@ def test_a_stopped_scan_leaves_no_output_and_resumes(cli, large, tmp_path, stop,
 def test_resuming_repeats_only_the_unfinished_chunks(cli, stopped, monkeypatch):
     journal = Path(f"{stopped[-1]}.resume")
     journal.write_bytes(journal.read_bytes()[:-5])
-    scanned, scan = [], Search.scan
-    monkeypatch.setattr(Search, "scan", lambda *args: scanned.append(1) or scan(*args))
+    scanned, scan = [], HairpinSearch.scan
+    monkeypatch.setattr(HairpinSearch, "scan", lambda *args: scanned.append(1) or scan(*args))
     err = cli(*stopped, "--resume").err
     assert f"resumed after 2 of {len(scanned) + 2} chunks" in err
     assert stopped[-1].read_text() == cli(*stopped[:-2]).out
@@ -127,15 +133,6 @@ def test_resuming_refuses_changes(cli, stopped, tmp_path, change, named):
     assert outcome.code == 1 and "cannot resume" in outcome.err and named in outcome.err
     assert chunks_done(stopped[-1]) == 3 and not stopped[-1].exists()
     assert cli(*stopped, *change).code == 0
-
-
-def test_a_stored_journal_opens(tmp_path):
-    path = Path(shutil.copy(ROOT / "tests" / "stored" / "scan-1.resume", tmp_path))
-    settings = json.loads(path.read_text().splitlines()[0])
-    del settings["journal format"]
-    with Journal(path, settings, resume=True) as journal:
-        hits = [hit for findings in journal.replay() for hit in findings.hits]
-    assert hits and all(len(hit.sequence) == hit.end - hit.start for hit in hits)
 
 
 @pytest.mark.parametrize(
@@ -211,7 +208,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 def test_shards_join_into_the_whole(cli, fasta, format, count):
     args = ["scan", fasta(genome()), *SMALL_CHUNKS, "--format", format]
     parts = [cli(*args, "--shard", f"{index + 1}/{count}").out for index in range(count)]
-    assert "".join(parts) == cli(*args).out
+    assert unmarked("".join(parts)) == cli(*args).out
     assert sum("\t" in part for part in parts) > 1
 
 
@@ -273,7 +270,9 @@ def test_the_job_array_recipe(cli, run_recipe, tmp_path):
     for index in range(int(first), int(last) + 1):
         run_recipe("bash", "-c", script, SLURM_ARRAY_TASK_ID=str(index), SLURM_CPUS_PER_TASK="2")
     run_recipe("bash", "-c", recipe("cat part"))
-    assert (tmp_path / "hits.gff3").read_text() == cli("scan", tmp_path / "genome.fa.gz").out
+    assert (
+        unmarked((tmp_path / "hits.gff3").read_text()) == cli("scan", tmp_path / "genome.fa.gz").out
+    )
 
 
 def test_the_snakemake_recipe(cli, run_recipe, tmp_path):
@@ -281,5 +280,7 @@ def test_the_snakemake_recipe(cli, run_recipe, tmp_path):
         pytest.skip("snakemake is not installed")
     (tmp_path / "Snakefile").write_text(recipe("SHARDS"))
     run_recipe("snakemake", "--cores", "2", "--quiet", "all")
-    assert (tmp_path / "hits.gff3").read_text() == cli("scan", tmp_path / "genome.fa.gz").out
+    assert (
+        unmarked((tmp_path / "hits.gff3").read_text()) == cli("scan", tmp_path / "genome.fa.gz").out
+    )
     assert "candidate miRNA" in (tmp_path / "hits.html").read_text()

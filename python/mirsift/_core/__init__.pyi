@@ -1,5 +1,6 @@
 from . import (
     cascade,
+    chunks,
     encoders,
     essential,
     features,
@@ -15,6 +16,7 @@ from . import (
 __all__ = [
     "__version__",
     "cascade",
+    "chunks",
     "encoders",
     "essential",
     "features",

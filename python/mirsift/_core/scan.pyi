@@ -1,10 +1,9 @@
-from collections.abc import Sequence
-from os import PathLike
-from typing import Self, final
+from typing import final
 
 from .cascade import Scanner
+from .chunks import Chunk
 
-__all__ = ["Found", "GenomeReader", "TextReader", "margin", "scan_pieces"]
+__all__ = ["Found", "margin", "scan_chunk"]
 
 @final
 class Found:
@@ -27,22 +26,7 @@ class Found:
     @property
     def mfe(self) -> float: ...
 
-@final
-class GenomeReader:
-    def __new__(cls, path: str | PathLike[str]) -> Self: ...
-    def next_record(self) -> tuple[bytes, str] | None: ...
-    def read(self, limit: int) -> bytes: ...
-    def position(self) -> int: ...
-
-@final
-class TextReader:
-    def __new__(cls, path: str | PathLike[str]) -> Self: ...
-    def read(self, limit: int, line: int) -> bytes: ...
-
 def margin(scanner: Scanner) -> int: ...
-def scan_pieces(
-    scanner: Scanner,
-    pieces: Sequence[tuple[bytes, tuple[int, int], Sequence[tuple[int, int]]]],
-    min_score: float,
-    skip_masked: bool,
+def scan_chunk(
+    scanner: Scanner, chunk: Chunk, min_score: float, skip_masked: bool
 ) -> tuple[list[Found], int, int]: ...

@@ -5,10 +5,15 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Batch", "FastaReader", "Records", "available_cores", "read_text"]
+__all__ = ["Batch", "FastaReader", "Records", "TextReader", "available_cores", "bgzf_blocks"]
 
 def available_cores() -> int: ...
-def read_text(path: str | PathLike[str], limit: int) -> bytes: ...
+def bgzf_blocks(data: bytes) -> bytes: ...
+
+@final
+class TextReader:
+    def __new__(cls, path: str | PathLike[str]) -> Self: ...
+    def read(self, limit: int, line: int) -> bytes: ...
 
 @final
 class Batch:

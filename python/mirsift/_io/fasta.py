@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from mirsift._core.sequence import FastaReader, Records
-from mirsift._io.files import StrPath
+from mirsift._io.files import Paths, as_paths
 
 BATCH_RECORDS = 16_384
 BATCH_BYTES = 1 << 21
@@ -27,7 +27,7 @@ def batch_records(width: int) -> int:
 
 
 def read_batches(
-    paths: StrPath | Iterable[StrPath],
+    paths: Paths,
     *,
     max_length: int = sys.maxsize,
     max_records: int = BATCH_RECORDS,
@@ -38,7 +38,7 @@ def read_batches(
     A record over `max_length` is never held in memory: it is left empty and listed in the batch's
     `too_long`. Once a batch has been used, `on_progress` gets the number of bytes read so far.
     """
-    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    paths = as_paths(paths)
     # A mistyped last name must not wait for the work on the others.
     for path in paths:
         if os.fspath(path) != "-":
@@ -53,7 +53,7 @@ def read_batches(
         done += reader.position()
 
 
-def read_fasta(paths: StrPath | Iterable[StrPath]) -> Fasta:
+def read_fasta(paths: Paths) -> Fasta:
     """Read one file or several into memory.
 
     An id is the first word of its header; bytes that are not UTF-8 become surrogate escapes.

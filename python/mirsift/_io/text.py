@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from mirsift._core.scan import TextReader
+from mirsift._core.sequence import TextReader
 from mirsift._io.files import StrPath
 
 MAX_LINE = 1 << 24

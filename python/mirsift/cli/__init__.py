@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -16,7 +17,7 @@ from mirsift._extras import MissingExtraError
 COMMANDS = {
     "scan": "Find candidate miRNA precursors in a genome.",
     "report": "Turn a scan's hits into one HTML page.",
-    "convert": "Write a scan's hits as FASTA, BED or TSV.",
+    "convert": "Write a scan's hits in another format.",
     "classify": "Tell real precursors from pseudo hairpins.",
     "essential": "Rank precursors by how likely they are to be essential.",
     "fold": "Predict secondary structures and their energies.",
@@ -38,9 +39,28 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            _refuse_repeats(
+                command, click.Context(command, ctx, name, resilient_parsing=True), rest
+            )
+        return name, command, rest
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+
+def _refuse_repeats(command: click.Command, context: click.Context, args: list[str]) -> None:
+    """Click keeps an option's last value. That suits a number or a choice, but may drop a file."""
+    _, _, given = command.make_parser(context).parse_args(list(args))
+    for option, count in Counter(given).items():
+        may_name_a_file = isinstance(option.type, click.Path | click.types.StringParamType)
+        if count > 1 and may_name_a_file and not option.multiple:
+            raise click.UsageError(f"{max(option.opts, key=len)} can be given only once", context)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

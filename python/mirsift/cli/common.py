@@ -2,15 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import click
 
 from mirsift._inputs import thread_count
-from mirsift._io.files import StrPath, atomic_write, is_stream
+from mirsift._io.files import StrPath, is_stream
+from mirsift._io.output import format_of
+from mirsift._io.output import open_output as open_named
 
 inputs_argument = click.argument(
     "inputs",
@@ -23,7 +25,7 @@ output_option = click.option(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True, readable=False),
-    help="Write here, with gzip if the name ends in .gz.  [default: standard output]",
+    help="Write here, compressed if the name ends in .gz or .zst.  [default: standard output]",
 )
 threads_option = click.option(
     "-t",
@@ -48,18 +50,21 @@ def refuse_overwrite(output: StrPath | None, inputs: Iterable[StrPath]) -> None:
             raise click.UsageError(f"the output {output} is also an input")
 
 
-@contextmanager
-def open_output(output: StrPath | None, inputs: Iterable[StrPath] = ()) -> Iterator[BinaryIO]:
+def output_format(output: StrPath | None, offered: Sequence[str]) -> str:
+    """The format that `-o` asks for. It is misuse to name one that the command does not write."""
+    try:
+        return format_of(output, offered)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+
+
+def open_output(
+    output: StrPath | None, inputs: Iterable[StrPath] = (), offered: Sequence[str] = ("tsv", "csv")
+) -> AbstractContextManager[BinaryIO]:
     """The stream for `-o`. A file is replaced only if the block succeeds."""
     refuse_overwrite(output, inputs)
-    with atomic_write(output) as stream:
-        if output is None or Path(output).suffix != ".gz":
-            yield stream
-            return
-        import gzip
-
-        with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as compressed:
-            yield cast(BinaryIO, compressed)
+    output_format(output, offered)
+    return open_named(output)
 
 
 def total_size(inputs: Iterable[StrPath]) -> int | None:

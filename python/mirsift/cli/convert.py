@@ -2,12 +2,10 @@
 
 import click
 
-from mirsift.cli import say
-from mirsift.cli.common import open_output, output_option, threads_option
-from mirsift.scanning.formats import FORMATS, format_of
-from mirsift.scanning.reading import CUT_SHORT, read_scan
+from mirsift.cli.common import open_output, output_format, output_option, threads_option
+from mirsift.scanning.hit_files import read_hits
 
-_TARGETS = ("fasta", "bed", "tsv")
+_TARGETS = ("fasta", "bed", "tsv", "csv", "gff3")
 
 
 @click.command("convert")
@@ -21,16 +19,9 @@ _TARGETS = ("fasta", "bed", "tsv")
 @output_option
 @threads_option
 def command(hits: str, format: str | None, output: str | None, threads: int) -> None:
-    """Write a scan's GFF3 or TSV, whole or filtered, as FASTA, BED or TSV.
+    """Write a scan's GFF3 or table, whole or filtered, as FASTA, BED, TSV, CSV or GFF3.
 
-    The FASTA is what `classify`, `essential`, `fold` and `features` read.
+    Added columns are kept. The FASTA is what `classify`, `essential`, `fold` and `features` read.
     """
-    format = format or format_of(output, default="fasta")
-    if format not in _TARGETS:
-        raise click.UsageError(f"only `mirsift scan` writes {format.upper()}")
-    with open_output(output, [hits]) as out:
-        scan, target = read_scan(hits), FORMATS[format]
-        lines = (line for hit in scan.hits for _, line in target.lines(hit))
-        out.write("".join([target.header, *lines]).encode(errors="surrogateescape"))
-    if scan.cut_short:
-        say(f"warning: {CUT_SHORT}")
+    with open_output(output, [hits], _TARGETS) as out:
+        read_hits(hits).write(out, format or output_format(output, _TARGETS))

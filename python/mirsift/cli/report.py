@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from mirsift.cli import say
 from mirsift.cli.common import open_output, output_option, threads_option
-from mirsift.report import render
-from mirsift.scanning.reading import CUT_SHORT, read_scan
+from mirsift.scanning.hit_files import read_hits
 
 
 @click.command("report")
@@ -21,10 +19,6 @@ def command(hits: str, title: str | None, output: str | None, threads: int) -> N
     It shows the scores, the positions along each sequence, and a table of the hits, with their
     hairpins drawn, to sort and filter.
     """
-    with open_output(output, [hits]) as out:
-        scan = read_scan(hits)
-        warning = f"Warning: {CUT_SHORT}." if scan.cut_short else ""
+    with open_output(output, [hits], ["html"]) as out:
         title = title or ("standard input" if hits == "-" else Path(hits).name)
-        out.write(render(scan.hits, title, scan.method, warning).encode(errors="replace"))
-    if scan.cut_short:
-        say(f"warning: {CUT_SHORT}")
+        read_hits(hits, to_draw=True).write(out, "html", title)

@@ -4,10 +4,11 @@ import re
 
 import click
 
+from mirsift._io.files import is_stream
 from mirsift.cli import say
 from mirsift.cli.common import (
     inputs_argument,
-    open_output,
+    output_format,
     output_option,
     progress,
     refuse_overwrite,
@@ -15,10 +16,10 @@ from mirsift.cli.common import (
     total_size,
     writes_to_terminal,
 )
-from mirsift.scanning.chunks import CHUNK_SIZE
-from mirsift.scanning.formats import FORMATS, format_of
+from mirsift.scanning.genome_pass import CHUNK_SIZE, GenomePass
+from mirsift.scanning.hit_files import HIT_FORMATS
 from mirsift.scanning.job import Job
-from mirsift.scanning.search import Search
+from mirsift.scanning.search import HairpinSearch
 from mirsift.scanning.targets import Targets
 
 _FILE = click.Path(allow_dash=True, readable=False)
@@ -61,13 +62,25 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str) -> tupl
     metavar="NAME[:FIRST-LAST]",
     help="Report only hits within this region, counted from 1. May be repeated.",
 )
-@click.option("--exclude", type=_FILE, metavar="BED", help="Leave out hits that touch these.")
+@click.option(
+    "--exclude",
+    type=_FILE,
+    multiple=True,
+    metavar="FILE",
+    help="Leave out hits that touch these features: BED, GFF3, GTF or RepeatMasker .out. May be repeated.",
+)
 @click.option("--skip-masked", is_flag=True, help="Leave out lower-case sequence.")
-@click.option("--known", type=_FILE, metavar="FASTA", help="Name hits after these mature miRNAs.")
+@click.option(
+    "--known",
+    type=_FILE,
+    multiple=True,
+    metavar="FASTA",
+    help="Mark the hits that carry these mature miRNAs. May be repeated.",
+)
 @click.option(
     "-f",
     "--format",
-    type=click.Choice(list(FORMATS), case_sensitive=False),
+    type=click.Choice(HIT_FORMATS, case_sensitive=False),
     help="[default: gff3, or as the output's name ends]",
 )
 @output_option
@@ -100,9 +113,9 @@ def command(
     min_score: float | None,
     max_false_per_mb: float | None,
     regions: tuple[str, ...],
-    exclude: str | None,
+    exclude: tuple[str, ...],
     skip_masked: bool,
-    known: str | None,
+    known: tuple[str, ...],
     format: str | None,
     output: str | None,
     threads: int,
@@ -117,29 +130,31 @@ def command(
     Each hit has its position, sequence, structure, score, the false calls per Mb to expect at that
     score, and its predicted 5p and 3p arms. Only small-RNA reads can confirm a candidate.
     """
-    read = [*inputs, *filter(None, [model, exclude, known])]
+    read = [*inputs, model, *exclude, *known]
     refuse_overwrite(output, read)
     if read.count("-") > 1:
         raise click.UsageError("standard input can be read only once")
     if min_score is not None and max_false_per_mb is not None:
         raise click.UsageError("give --min-score or --max-false-per-mb, not both")
-    job = Job(
-        inputs=inputs,
-        output=output,
-        format=format or format_of(output, default="gff3"),
-        search=Search.prepare(model, min_score, max_false_per_mb, skip_masked, known),
-        targets=Targets(regions, exclude),
-        chunk_size=chunk_size,
-        threads=threads,
-        shard=shard,
-        scheduler=scheduler,
-        work_dir=work_dir,
-    )
-    if (resume or shard[1] > 1) and not job.rereadable:
+    if (resume or shard[1] > 1) and any(map(is_stream, inputs)):
         option = "--resume" if resume else "--shard"
         raise click.UsageError(f"{option} needs input files, not standard input or a pipe")
-    if resume and not job.resumable:
+    if resume and is_stream(output):
         raise click.UsageError("--resume needs an output file; give -o FILE")
+    named = output_format(output, HIT_FORMATS)
+    if (format := format or named) == "html" and shard[1] > 1:
+        raise click.UsageError("pages cannot be joined; give the joined GFF3 to `mirsift report`")
+    search = HairpinSearch.prepare(model, min_score, max_false_per_mb, skip_masked, known)
     with progress("Scanning", total_size(inputs), hidden=writes_to_terminal(output)) as update:
-        summary = job.run(lambda: open_output(output), update, resume=resume)
+        genome_pass = GenomePass(
+            inputs,
+            search,
+            threads=threads,
+            chunk_size=chunk_size,
+            targets=Targets(regions, exclude),
+            scheduler=scheduler,
+            work_dir=work_dir,
+            on_progress=update,
+        )
+        summary = Job(genome_pass, search, output, format, shard).run(resume=resume)
     say(summary)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from html import escape
 
-from mirsift.scanning.hits import Hit
+from mirsift.loci import Locus
 
 SCORE_BINS = 40
 POSITION_BINS = 150
@@ -12,17 +12,17 @@ MAX_TRACKS = 100
 HEIGHT = 140
 
 
-def score_histogram(hits: Sequence[Hit]) -> str:
+def score_histogram(hits: Sequence[Locus]) -> str:
     """From a round number below the lowest score up to 1."""
-    spread = 1 - min((hit.score for hit in hits), default=0)
+    spread = 1 - min((hit.score or 0 for hit in hits), default=0)
     widths = (0.001, 0.002, 0.004, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
     low = 1 - next(width for width in widths if width >= spread)
-    return _histogram(hits, lambda hit: hit.score, (low, 1), "{:.6g}", SCORE_BINS, HEIGHT)
+    return _histogram(hits, lambda hit: hit.score or 0, (low, 1), "{:.6g}", SCORE_BINS, HEIGHT)
 
 
-def position_tracks(hits: Sequence[Hit]) -> str:
+def position_tracks(hits: Sequence[Locus]) -> str:
     """A track for each of the sequences with most hits, from its first hit to its last."""
-    by_name: dict[str, list[Hit]] = defaultdict(list)
+    by_name: dict[str, list[Locus]] = defaultdict(list)
     for hit in hits:
         by_name[hit.seqid].append(hit)
     busiest = set(sorted(by_name, key=lambda name: -len(by_name[name]))[:MAX_TRACKS])
@@ -32,15 +32,15 @@ def position_tracks(hits: Sequence[Hit]) -> str:
     return f'<div class="tracks">{tracks}</div>{note if len(by_name) > MAX_TRACKS else ""}'
 
 
-def _track(name: str, hits: list[Hit], height: int) -> str:
-    span = min(hit.start for hit in hits) + 1, max(hit.end for hit in hits)
-    chart = _histogram(hits, lambda hit: hit.start + 1, span, "{:,.0f}", POSITION_BINS, height)
+def _track(name: str, hits: list[Locus], height: int) -> str:
+    span = min(hit.start for hit in hits) + 1, max(hit.span.end for hit in hits)
+    chart = _histogram(hits, lambda hit: hit.span.first, span, "{:,.0f}", POSITION_BINS, height)
     return f'<b title="{escape(name)}">{escape(name)}</b>{chart}'
 
 
 def _histogram(
-    hits: Sequence[Hit],
-    value: Callable[[Hit], float],
+    hits: Sequence[Locus],
+    value: Callable[[Locus], float],
     span: tuple[float, float],
     label: str,
     bins: int,
@@ -49,13 +49,14 @@ def _histogram(
     """Counts of hits, with the known ones picked out."""
     low, high = span
 
-    def bin_of(hit: Hit) -> int:
+    def bin_of(hit: Locus) -> int:
         return max(0, min(int(bins * (value(hit) - low) / (high - low or 1)), bins - 1))
 
     def at(fraction: float) -> str:
         return label.format(low + (high - low) * fraction)
 
-    counts, known = Counter(map(bin_of, hits)), Counter(bin_of(hit) for hit in hits if hit.known)
+    counts = Counter(map(bin_of, hits))
+    known = Counter(bin_of(hit) for hit in hits if hit.columns.get("known"))
     peak, base = max(counts.values(), default=1), 6 + height
 
     def bar(index: int, count: int) -> str:

@@ -2,6 +2,16 @@
 
 from typing import NamedTuple
 
+from mirsift.loci import Locus, Span, Strand
+
+#: The columns of a scan's table.
+COLUMNS = (
+    *("id", "seqid", "start", "end", "strand", "score", "sequence", "structure", "mfe"),
+    *("false_per_mb", "masked", "start_5p", "end_5p", "start_3p", "end_3p", "known"),
+    *("sequence_5p", "sequence_3p"),
+)
+_FURTHER = ("structure", "mfe", "false_per_mb", "masked", "known")
+
 
 class Hit(NamedTuple):
     """A candidate precursor. Positions are on the forward strand, as for a Python slice.
@@ -13,7 +23,7 @@ class Hit(NamedTuple):
     sequence, structure, mfe : The RNA, 5' to 3', and its best fold, in kcal/mol.
     false_per_mb : The false calls to expect in a megabase, at this score or above.
     masked : The fraction of the hit that is in lower case.
-    start_5p, end_5p, start_3p, end_3p : The predicted mature arms.
+    start_5p, end_5p, start_3p, end_3p : The mature arms: predicted, or a known mature miRNA.
     known : The names of the known mature miRNAs that it carries, joined by commas.
     """
 
@@ -47,10 +57,22 @@ class Hit(NamedTuple):
     def sequence_3p(self) -> str:
         return self.sequence[self.arms[1]]
 
+    def locus(self) -> Locus:
+        """The record that every format is written from."""
+        return Locus(
+            self.id,
+            self.seqid,
+            Span(self.start, self.end),
+            Strand(self.strand),
+            score=self.score,
+            sequence=self.sequence,
+            arm_5p=Span(self.start_5p, self.end_5p),
+            arm_3p=Span(self.start_3p, self.end_3p),
+            columns={name: getattr(self, name) for name in _FURTHER},
+        )
+
     def _inside(self, start: int, end: int) -> slice:
-        if self.strand == "+":
-            return slice(start - self.start, end - self.start)
-        return slice(self.end - end, self.end - start)
+        return Span(start, end).within(Span(self.start, self.end), self.strand)
 
 
 class Findings(NamedTuple):

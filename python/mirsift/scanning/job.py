@@ -1,131 +1,140 @@
-"""A scan from FASTA files to formatted output."""
+"""The scan as a command: from FASTA files to formatted output, whole or in shards."""
 
-import hashlib
+import json
 import select
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
-from itertools import islice
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
 from mirsift._io.files import is_stream
-from mirsift.scanning.chunks import Chunk, cut
-from mirsift.scanning.formats import FORMATS, Sorter
-from mirsift.scanning.hits import Findings
+from mirsift._io.output import open_output
+from mirsift.loci import Locus, write_loci
+from mirsift.loci.formats import write_lines
+from mirsift.scanning.genome_pass import GenomePass
+from mirsift.scanning.hit_files import END, METHOD, SHARD, HitFile
+from mirsift.scanning.hits import COLUMNS, Findings, Hit
 from mirsift.scanning.journal import Journal
-from mirsift.scanning.search import Search
-from mirsift.scanning.sources import from_fasta
-from mirsift.scanning.targets import Targets
-from mirsift.scanning.workers import on_threads
-
-Progress = Callable[[int], object]
+from mirsift.scanning.search import HairpinSearch, warn_of_short_sequences
 
 
-@dataclass(frozen=True)
+class Shard:
+    """The `index`-th of `count` consecutive parts of the output, counted from 1.
+
+    It has the lines that start in its own chunks, so that the parts join into a sorted file. A
+    hit's lines can lie on both sides of a join, so the chunks next to its own are searched too.
+    """
+
+    def __init__(self, genome_pass: GenomePass[Findings], index: int, count: int) -> None:
+        starts = genome_pass.survey
+        first, last = len(starts) * (index - 1) // count, len(starts) * index // count
+        reach = -(-genome_pass.search.margin // genome_pass.chunk_size) * (first < last)
+        genome_pass.part = range(max(first - reach, 0), last + reach)
+        #: Its own chunks, among those that are searched.
+        self.own = range(first - genome_pass.part.start, last - genome_pass.part.start)
+        self._order = {name: number for number, name in enumerate(genome_pass.lengths)}
+        places = [(0, 0), *((self._order[name], at) for name, at in starts[1:])]
+        places.insert(len(starts), (len(self._order), 0))
+        self._first, self._last = places[first], places[last]
+        scan = zlib.crc32(json.dumps([genome_pass.describe(), genome_pass.lengths]).encode())
+        self.comment = SHARD.format(index, count, f"{scan:08x}")
+
+    def holds(self, seqid: str, start: int) -> bool:
+        return self._first <= (self._order[seqid], start) < self._last
+
+
 class Job:
-    """`shard` is (i, n): the i-th of n consecutive parts of the output, counted from 1."""
+    """`shard` is (i, n), as for `Shard`."""
 
-    inputs: Sequence[str]
-    output: str | None
-    format: str
-    search: Search
-    targets: Targets
-    chunk_size: int
-    threads: int
-    shard: tuple[int, int] = (1, 1)
-    scheduler: str | None = None
-    work_dir: str | None = None
-
-    @property
-    def rereadable(self) -> bool:
-        return not any(map(is_stream, self.inputs))
-
-    @property
-    def resumable(self) -> bool:
-        return self.rereadable and not is_stream(self.output)
-
-    def run(
+    def __init__(
         self,
-        open_output: Callable[[], AbstractContextManager[BinaryIO]],
-        on_progress: Progress,
-        *,
-        resume: bool = False,
-    ) -> str:
+        genome_pass: GenomePass[Findings],
+        search: HairpinSearch,
+        output: str | None,
+        format: str,
+        shard: tuple[int, int],
+    ) -> None:
+        self._pass, self._search, self._output, self._format = genome_pass, search, output, format
+        self._index, self._count = shard
+        self._totals = Counter[str]()
+
+    def run(self, *, resume: bool) -> str:
         """Scan, write the output, and return a summary."""
-        if not self.resumable:
-            with open_output() as out, closing(self._scan(0, on_progress)) as results:
-                return self._write(results, out)
-        # Nothing that looks like the output exists until the last chunk is in the journal.
-        with Journal(Path(f"{self.output}.resume"), self._describe(), resume=resume) as journal:
-            resumed = journal.finished
-            with closing(self._scan(resumed, on_progress)) as results:
-                for findings in results:
-                    journal.append(findings)
-            with open_output() as out:
-                summary = self._write(journal.replay(), out)
-        return summary + (f"; resumed after {resumed} of {journal.finished} chunks" * (resumed > 0))
+        if is_stream(self._output):
+            shard = self._shard()
+            with open_output(self._output) as out, closing(self._pass.stream()) as results:
+                self._write(results, out, shard)
+        else:
+            # Nothing that looks like the output exists until the last chunk is in the journal.
+            with Journal(f"{self._output}.resume", resume=resume) as journal:
+                shard = self._shard()
+                settings = {"--format": self._format, "--shard": [self._index, self._count]}
+                saved = self._pass.run(journal, dict(settings))
+                with open_output(self._output) as out:
+                    self._write(saved, out, shard)
+        warn_of_short_sequences(self._pass.lengths)
+        return self._summary()
 
-    def _describe(self) -> dict[str, object]:
-        digests = []
-        for path in self.inputs:
-            with Path(path).open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-        return {
-            "the input": digests,
-            "--format": self.format,
-            "--shard": list(self.shard),
-            "--chunk-size": self.chunk_size,
-            **self.search.describe(),
-            **self.targets.describe(),
-        }
+    def _shard(self) -> Shard | None:
+        return Shard(self._pass, self._index, self._count) if self._count > 1 else None
 
-    def _chunks(self, on_progress: Progress = lambda _: None) -> Iterator[Chunk]:
-        records = from_fasta(self.inputs, on_progress)
-        return cut(records, self.targets, self.search.margin, self.chunk_size)
-
-    def _scan(self, finished: int, on_progress: Progress) -> Generator[Findings]:
-        first, last = 0, None
-        index, count = self.shard
-        if count > 1:
-            total = sum(1 for _ in self._chunks())
-            first, last = total * (index - 1) // count, total * index // count
-        chunks = islice(self._chunks(on_progress), first + finished, last)
-        if self.scheduler is None:
-            return on_threads(self.search.scan, chunks, self.threads)
-        from mirsift.scanning.cluster import on_cluster
-
-        beside_output = Path() if is_stream(self.output) else Path(str(self.output)).parent
-        return on_cluster(self.search, chunks, self.scheduler, Path(self.work_dir or beside_output))
-
-    def _write(self, results: Iterable[Findings], out: BinaryIO) -> str:
-        form, (index, count) = FORMATS[self.format], self.shard
-        sorter = Sorter(form)
+    def _write(self, results: Iterable[Findings], out: BinaryIO, shard: Shard | None) -> None:
         # The header waits for the first chunk, so that a file of the wrong kind writes nothing.
-        header = form.header.format(method=self.search.method) if index == 1 else ""
-        hits = bases = masked = 0
-        for findings in results:
-            _send(header + "".join(map(sorter.push, findings.hits)), out)
-            header = ""
-            hits += len(findings.hits)
-            bases += findings.bases
-            masked += findings.masked
-        _send(header + sorter.drain() + (form.trailer if index == count else ""), out)
-        size = f"{bases / 1e6:,.1f} Mb" if bases >= 1e6 else f"{bases / 1e3:.1f} kb"
-        fate = " and skipped" if self.search.skip_masked else ""
-        return (
-            f"{hits:,} candidate{'' if hits == 1 else 's'} in {size} "
-            f"({masked / max(bases, 1):.1%} soft-masked{fate}); {self.search.method}"
+        rest = iter(results)
+        results = chain(list(islice(rest, 1)), rest)
+
+        def hits() -> Iterator[Hit]:
+            for number, findings in enumerate(results):
+                if shard is None or number in shard.own:
+                    self._totals.update(bases=findings.bases, masked=findings.masked)
+                yield from findings.hits
+                _send(out)
+
+        def loci() -> Iterator[Locus]:
+            for hit in self._search.in_order(hits()):
+                self._totals["hits"] += shard is None or shard.holds(hit.seqid, hit.start)
+                yield hit.locus()
+
+        method, is_first = self._search.method, self._index == 1
+        if self._format == "html":
+            title = ", ".join(Path(path).name for path in self._pass.genome.paths)
+            return HitFile(list(loci()), method=method).write(out, "html", title)
+        write_loci(
+            loci(),
+            out,
+            self._format,
+            columns=COLUMNS,
+            comments=[METHOD + method] * is_first + ([shard.comment] if shard else []),
+            header=is_first,
+            keep=shard.holds if shard else None,
         )
+        if self._format == "gff3" and self._index == self._count:
+            write_lines([f"# {END}\n"], out)
+
+    def _summary(self) -> str:
+        hits, bases, masked = (self._totals[key] for key in ("hits", "bases", "masked"))
+        size = f"{bases / 1e6:,.1f} Mb" if bases >= 1e6 else f"{bases / 1e3:.1f} kb"
+        fate = " and skipped" if self._search.skip_masked else ""
+        parts = [
+            f"{hits:,} candidate{'' if hits == 1 else 's'} in {size} "
+            f"({masked / max(bases, 1):.1%} soft-masked{fate})",
+            self._pass.targets.excluded and f"{self._pass.excluded:,} bases excluded",
+            self._search.method,
+            self._pass.resumed
+            and f"resumed after {self._pass.resumed} of {self._pass.chunks} chunks",
+        ]
+        return "; ".join(str(part) for part in parts if part)
 
 
-def _send(text: str, out: BinaryIO) -> None:
-    """Write now. Hits can be minutes apart, so look for a closed pipe even without one."""
-    if text:
-        out.write(text.encode(errors="surrogateescape"))
-        if not out.seekable():
-            out.flush()
-    elif hasattr(select, "poll") and not out.seekable():
+def _send(out: BinaryIO) -> None:
+    """Give a pipe what there is. Hits can be minutes apart, so look for a closed one even so."""
+    if out.seekable():
+        return
+    out.flush()
+    if hasattr(select, "poll"):
         poll = select.poll()
         poll.register(out, select.POLLERR)
         if any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0)):

@@ -1,32 +1,41 @@
 """What to look for, and the scan of one chunk."""
 
 import hashlib
+import heapq
 import math
 import string
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Self
 
 from mirsift._core import __version__
 from mirsift._core.cascade import Scanner
-from mirsift._core.scan import Found, margin, scan_pieces
-from mirsift._io.files import StrPath
+from mirsift._core.chunks import Chunk, Piece
+from mirsift._core.scan import Found, margin, scan_chunk
+from mirsift._io.files import Paths, StrPath
+from mirsift.folding import fold
+from mirsift.loci.locus import Span, Strand, place_id
 from mirsift.models import Model, load_model
 from mirsift.models.scanner import Cascade
 from mirsift.models.storage import serialise
-from mirsift.scanning.chunks import Chunk, Piece
 from mirsift.scanning.hits import Findings, Hit
 from mirsift.scanning.known import Known
-from mirsift.scanning.sources import as_rna, from_fasta
+from mirsift.scanning.sources import as_rna
 
 SCORE_DIGITS = 6
 # A hit's ends are predicted, so a known mature miRNA may stick out by a few bases.
 KNOWN_SLACK = 4
+# A shorter sequence leaves a precursor too little of the flanks by which it is judged.
+MIN_SEQUENCE = 120
 
 _LOWER_CASE = string.ascii_lowercase.encode()
 
 
 @dataclass(frozen=True)
-class Search:
+class HairpinSearch:
     """All that decides the hits of a chunk."""
 
     model: Model
@@ -41,7 +50,7 @@ class Search:
         min_score: float | None,
         max_false_per_mb: float | None,
         skip_masked: bool,
-        known: StrPath | None,
+        known: Paths | None,
     ) -> Self:
         """From the arguments of `mirsift.scan`."""
         model = load_model(model, job="scan")
@@ -55,14 +64,11 @@ class Search:
             min_score = _round_up(_scanner(model).score_at(max_false_per_mb))
         elif min_score is None:
             min_score = _round_up(model.threshold)
-        matures = Known(from_fasta([] if known is None else [known]))
-        if known is not None and not matures.matures:
-            raise ValueError(f"{known} holds no mature miRNAs")
-        return cls(model, float(min_score), bool(skip_masked), matures)
+        return cls(model, float(min_score), bool(skip_masked), Known(known))
 
     @property
     def margin(self) -> int:
-        return margin(_scanner(self.model))
+        return margin(_scanner(self.model)) + KNOWN_SLACK
 
     @property
     def false_per_mb(self) -> float:
@@ -80,7 +86,6 @@ class Search:
     def describe(self) -> dict[str, object]:
         """What a resumed scan must have in common with this one."""
         return {
-            "mirsift's version": __version__,
             "the model": hashlib.sha256(serialise(self.model.step, {})).hexdigest(),
             "the threshold": self.min_score,
             "--skip-masked": self.skip_masked,
@@ -91,36 +96,80 @@ class Search:
         """Scan on the calling thread, without the GIL."""
         # The threshold applies to the score as printed, so a hit passes at its own score.
         lowest = max(self.min_score - 10**-SCORE_DIGITS, 0)
-        pieces = [(piece.letters, piece.own, piece.wanted) for piece in chunk]
-        found, bases, masked = scan_pieces(_scanner(self.model), pieces, lowest, self.skip_masked)
+        found, bases, masked = scan_chunk(_scanner(self.model), chunk, lowest, self.skip_masked)
         hits = (self._hit(chunk[each.piece], each) for each in found)
-        return Findings([hit for hit in hits if hit.score >= self.min_score], bases, masked)
+        return Findings([hit for hit in hits if hit and hit.score >= self.min_score], bases, masked)
 
-    def _hit(self, piece: Piece, found: Found) -> Hit:
-        first, last = found.span
-        letters = piece.letters[first:last]
-        around = piece.letters[max(first - KNOWN_SLACK, 0) : last + KNOWN_SLACK]
+    def in_order(self, hits: Iterable[Hit]) -> Iterator[Hit]:
+        """The hits of successive chunks, sorted again where known matures have moved their ends."""
+        if not self.known.matures:
+            yield from hits
+        for _, same_sequence in groupby(hits, attrgetter("seqid")):
+            held: list[tuple[int, int, str, Hit]] = []
+            for hit in same_sequence:
+                heapq.heappush(held, (hit.start, hit.end, hit.strand, hit))
+                while held[0][0] < hit.start - KNOWN_SLACK:
+                    yield heapq.heappop(held)[3]
+            yield from (each[3] for each in sorted(held))
+
+    def _hit(self, piece: Piece, found: Found) -> Hit | None:
+        """`None` if a known mature carries it out of the part that is wanted."""
+        span, structure, mfe = Span(*found.span), found.structure, found.mfe
+        strand = Strand.REVERSE if found.reverse else Strand.FORWARD
+        names, arms = self._known_arms(piece, found)
+        if not all(map(span.holds, arms)):
+            span = Span(
+                min(span.start, *(a for a, _ in arms)), max(span.end, *(b for _, b in arms))
+            )
+            if not any(Span(*wanted).holds(span) for wanted in piece.wanted):
+                return None
+            folded = fold([as_rna(piece.cut(*span), found.reverse)], n_jobs=1)
+            structure, mfe = folded.structures[0], float(folded.energies[0])
+        letters = piece.cut(*span)
         start, end, start_5p, end_5p, start_3p, end_3p = (
-            piece.offset + at for at in (first, last, *found.arm_5p, *found.arm_3p)
+            piece.offset + at for at in (*span, *arms[0], *arms[1])
         )
-        strand = "-" if found.reverse else "+"
         return Hit(
-            id=f"{piece.name}:{start + 1}-{end}:{strand}",
+            id=place_id(piece.name, Span(start, end), strand),
             seqid=piece.name,
             start=start,
             end=end,
-            strand=strand,
+            strand=strand.value,
             score=round(found.score, SCORE_DIGITS),
             sequence=as_rna(letters, found.reverse),
-            structure=found.structure,
-            mfe=found.mfe,
+            structure=structure,
+            mfe=mfe,
             false_per_mb=float(f"{found.false_per_mb:.3g}"),
             masked=round(1 - len(letters.translate(None, _LOWER_CASE)) / len(letters), 3),
             start_5p=start_5p,
             end_5p=end_5p,
             start_3p=start_3p,
             end_3p=end_3p,
-            known=",".join(self.known.names(as_rna(around, found.reverse))),
+            known=",".join(dict.fromkeys(names)),
+        )
+
+    def _known_arms(self, piece: Piece, found: Found) -> tuple[list[str], list[Span]]:
+        """The known matures in a hit, and its arms: on each side the first of them, if any."""
+        predicted = [Span(*found.arm_5p), Span(*found.arm_3p)]
+        start = max(found.span[0] - KNOWN_SLACK, 0)
+        around = piece.cut(start, found.span[1] + KNOWN_SLACK)
+        end, arms = start + len(around), list(predicted)
+        matches = self.known.matches(as_rna(around, found.reverse))
+        for _, a, b in reversed(matches):
+            mature = Span(end - b, end - a) if found.reverse else Span(start + a, start + b)
+            distances = [abs(sum(mature) - sum(arm)) for arm in predicted]
+            arms[distances.index(min(distances))] = mature
+        return [match.name for match in matches], arms
+
+
+def warn_of_short_sequences(lengths: Mapping[str, int]) -> None:
+    """Hairpins that were cut out already are a job for `classify`."""
+    if count := sum(0 < length < MIN_SEQUENCE for length in lengths.values()):
+        warnings.warn(
+            f"{count:,} of {len(lengths):,} sequences are too short to scan (under {MIN_SEQUENCE} "
+            "nt), as a hairpin is judged with its flanks; to test hairpins that are cut out "
+            "already, use `mirsift classify`",
+            stacklevel=2,
         )
 
 

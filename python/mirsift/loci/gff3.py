@@ -1,0 +1,166 @@
+"""Loci as GFF3: written as miRBase does, and read as miRBase, MirGeneDB and NCBI write it."""
+
+import heapq
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any
+from urllib.parse import quote, unquote
+
+from mirsift.loci.locus import NUMERIC, SIDES, LociFile, Locus, Span, Strand, further_value, number
+
+PRECURSOR = "miRNA_primary_transcript"
+_PRECURSORS = {PRECURSOR, "pre_miRNA", "primary_transcript"}
+#: Of the attributes that start with a capital, GFF3 allows only its own.
+_OWN = {"Alias", "Note", "Dbxref", "Ontology_term"}
+_LINKS = ("ID", "Name", "Parent", "Derives_from", "sequence")
+_IN_VALUE = re.compile(r"[\x00-\x1f\x7f%;=&\udc80-\udcff]")
+#: Most tools do not decode a sequence's name, so only what would break a parser is encoded.
+IN_SEQID = re.compile(r"^[#>]|[\x00-\x20\x7f]|%(?=[0-9A-Fa-f]{2})")
+_SIDE = re.compile(r"[-_]([53]p)\b")
+#: The most precursors that may lie between an arm and the start of its own.
+_MAX_NESTED = 100
+
+type Keep = Callable[[str, int], bool]
+
+
+def lines(loci: Iterable[Locus], keep: Keep | None = None) -> Iterator[str]:
+    """Sorted by start if the loci are. `keep` chooses lines by their sequence and start."""
+    held: list[tuple[int, int, str]] = []
+    order, seqid = count(), ""
+    for locus in loci:
+        # Arms wait while an overlapping locus may yet start before them.
+        while held and (locus.seqid != seqid or held[0][0] <= locus.span.start):
+            yield heapq.heappop(held)[2]
+        seqid = locus.seqid
+        for start, line in _features(locus):
+            if keep is None or keep(seqid, start):
+                heapq.heappush(held, (start, next(order), line))
+    yield from (line for _, _, line in sorted(held))
+
+
+def _features(locus: Locus) -> Iterator[tuple[int, str]]:
+    seqid = _escape(locus.seqid, IN_SEQID)
+
+    def line(kind: str, span: Span, score: float | None, pairs: list[str]) -> tuple[int, str]:
+        place = f"{span.first}\t{span.end}\t{'.' if score is None else score}\t{locus.strand}"
+        return span.start, f"{seqid}\tmirsift\t{kind}\t{place}\t.\t{';'.join(pairs)}\n"
+
+    def links(feature: Locus, *parents: str) -> list[str]:
+        values = zip(_LINKS, (feature.id, feature.name, *parents), strict=False)
+        return [f"{key}={_escape(value).replace(',', '%2C')}" for key, value in values]
+
+    further = {"Alias": locus.columns.get("known"), "sequence": locus.sequence, **locus.columns}
+    for side in SIDES:
+        further.pop(f"name_{side}", None)
+    yield line(PRECURSOR, locus.span, locus.score, links(locus) + _pairs(further))
+    for arm in locus.arms():
+        pairs = links(arm, locus.id, locus.id) + _pairs({"sequence": arm.sequence})
+        yield line("miRNA", arm.span, None, pairs)
+
+
+def _pairs(values: Mapping[str, Any]) -> list[str]:
+    """Commas stay, as they separate an attribute's values."""
+    pairs = []
+    for key, value in values.items():
+        text = "" if value is None or value != value else str(value)
+        if text:
+            tag = _escape(key if key in _OWN else key[:1].lower() + key[1:]).replace(",", "%2C")
+            pairs.append(f"{tag}={text.lower() if isinstance(value, bool) else _escape(text)}")
+    return pairs
+
+
+def _escape(text: str, reserved: re.Pattern[str] = _IN_VALUE) -> str:
+    return reserved.sub(lambda match: quote(match[0], errors="surrogateescape"), text)
+
+
+def _unescape(text: str) -> str:
+    return unquote(text, errors="surrogateescape")
+
+
+def read(file: LociFile, rows: Iterable[tuple[int, list[str]]]) -> None:
+    """Arms may come before or after their precursor, or have been filtered out."""
+    arms: list[tuple[Locus, str]] = []
+    others = set()
+    for line, cells in rows:
+        with file.locating(line):
+            if len(cells) < 9:
+                raise ValueError(f"GFF3 has 9 columns between tabs, but this has {len(cells)}")
+            if cells[2] in _PRECURSORS:
+                file.add(line, _feature(cells)[0])
+                continue
+            others.add(cells[2])
+            if cells[2] == "miRNA":
+                arms.append(_feature(cells))
+    if others and not file.loci:
+        raise ValueError(
+            f"{file.path} has no {PRECURSOR} or pre_miRNA, only {', '.join(sorted(others)[:5])}"
+        )
+    _attach(arms, file.loci)
+    file.columns = list(dict.fromkeys(key for locus in file.loci for key in locus.columns))
+
+
+def _feature(cells: list[str]) -> tuple[Locus, str]:
+    """A line as a locus, and the id that it derives from."""
+    seqid, _, _, first, last, score, strand, _, text = cells[:9]
+    pairs = (pair.strip().partition("=") for pair in text.split(";"))
+    found = {_unescape(key): _unescape(value) for key, _, value in pairs if value}
+    id, name, parent, source, sequence = (found.pop(key, "") for key in _LINKS)
+    if known := found.get("known"):
+        # These repeat `known`: mirsift 0.1 gave a hit the name of its first known mature.
+        name = "" if name == known.split(",")[0] else name
+        found = {key: value for key, value in found.items() if (key, value) != ("Alias", known)}
+    locus = Locus(
+        id,
+        _unescape(seqid),
+        Span.parse(first, last, origin=1),
+        Strand.parse(strand),
+        name,
+        None if score == "." else number(score, "the score"),
+        sequence,
+        columns={k: number(v, k) if k in NUMERIC else further_value(v) for k, v in found.items()},
+    )
+    return locus, source or parent
+
+
+def _attach(arms: list[tuple[Locus, str]], loci: list[Locus]) -> None:
+    """Give each arm to the precursor around it that it names, or whose name is most like its own.
+
+    Links alone will not do: MirGeneDB has none, and miRBase's point to a precursor's first copy.
+    """
+    starts: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+    for start, index in sorted((locus.span.start, index) for index, locus in enumerate(loci)):
+        starts[loci[index].seqid, loci[index].strand].append((start, index))
+    # An arm whose name gives its side goes first: some precursors have more than two.
+    for arm, source in sorted(arms, key=lambda each: not _SIDE.search(each[0].name)):
+        middle, row = sum(arm.span) // 2, starts[arm.seqid, arm.strand]
+        stop = bisect_right(row, (middle, len(loci)))
+        around = [i for _, i in row[max(stop - _MAX_NESTED, 0) : stop] if middle < loci[i].span.end]
+        fits = {i: _fit(arm, source, loci[i]) for i in around}
+        if not (best := max(fits.values(), default=0)) or not arm.span.length:
+            continue
+        for index in (i for i in around if fits[i] == best):
+            locus = loci[index]
+            side = _side(arm, locus)
+            if locus.arm(side) is None:
+                named = {f"name_{side}": arm.name} if arm.name != locus.arm_name(side) else {}
+                changes: dict[str, Any] = {f"arm_{side}": arm.span}
+                loci[index] = replace(locus, columns={**locus.columns, **named}, **changes)
+
+
+def _fit(arm: Locus, source: str, locus: Locus) -> int:
+    """How surely an arm belongs to a precursor around it; 0 if it belongs to another."""
+    if source:
+        return 2 * (source == locus.id) + (source in (locus.columns.get("Alias"), locus.name))
+    stem = locus.name.lower().removesuffix("_pre")
+    return 1 + (_SIDE.split(arm.name.lower())[0] == stem)
+
+
+def _side(arm: Locus, locus: Locus) -> str:
+    """By position; mirsift's own ids say so, wherever a long loop puts the middle."""
+    if arm.id in (f"{locus.id}_5p", f"{locus.id}_3p"):
+        return arm.id[-2:]
+    return "5p" if (sum(arm.span) < sum(locus.span)) == (locus.strand == Strand.FORWARD) else "3p"
