@@ -8,6 +8,8 @@ pub type Stream = Box<dyn Read + Send>;
 
 /// Enough to tell every compression apart.
 pub const MAGIC_BYTES: usize = 4;
+/// Enough content to tell every kind of file apart.
+pub const OPENING_BYTES: usize = 512;
 /// The largest window that zstd writes, with `--long=31`.
 const ZSTD_WINDOW_LOG: u32 = 31;
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::compression::{MAGIC_BYTES, Stream, decompress, unusable};
+use super::compression::{MAGIC_BYTES, OPENING_BYTES, Stream, decompress, unusable};
 use crate::parallel::Workers;
 use crate::{Error, Refusal, Result};
 
@@ -103,7 +103,6 @@ impl Source {
             if count == 0 {
                 break;
             }
-            // All of it, so that the first stretch of a plain file is long enough to recognise.
             magic.extend_from_slice(stream.buffer());
             stream.consume(count);
         }
@@ -118,10 +117,19 @@ impl Source {
             taken,
             may_block,
         };
-        match unusable(source.peek(1, workers)?) {
-            Some(reason) => Err(source.error(0, reason)),
-            None => Ok(source),
+        let mut opening = Vec::new();
+        while opening.len() < OPENING_BYTES
+            && let more @ [_, ..] = source.peek(0, workers)?
+        {
+            opening.extend_from_slice(more);
+            source.consume(source.content.buffer().len());
         }
+        if let Some(reason) = unusable(&opening) {
+            return Err(source.error(0, reason));
+        }
+        let whole = Cursor::new(opening).chain(source.content.into_inner());
+        source.content = BufReader::with_capacity(BUFFER_BYTES, Box::new(whole));
+        Ok(source)
     }
 
     /// The file and, unless it is 0, a line of it.
@@ -138,7 +146,8 @@ impl Source {
         BadInput { place, reason }.into()
     }
 
-    /// The next stretch of content; empty at the end. `line` locates an error.
+    /// The next stretch of content; empty at the end. The first is long enough to tell a format
+    /// by. `line` locates an error.
     #[inline]
     pub fn peek(&mut self, line: u64, workers: &Workers) -> Result<&[u8]> {
         if self.content.buffer().is_empty() {

@@ -127,7 +127,7 @@ FAULTS = {
     "the compressed file is truncated": lambda: gzip.compress(CLEAN)[:-9],
     "the compressed file is truncated;": lambda: piped("zstd", CLEAN)[:-9],
     "the compressed file is damaged": lambda: gzip.compress(CLEAN)[:-8] + bytes(8),
-    "line 2: the compressed file is truncated": lambda: as_bgzf(CLEAN[:20])[:-28],
+    "line 41: the compressed file is truncated": lambda: as_bgzf(CLEAN * 10)[:-28],
     "BGZF without its end block": lambda: as_bgzf(CLEAN)[:-28],
     "bzip2 and xz are not supported": lambda: b"BZh91AY&SY",
 }

@@ -75,10 +75,10 @@ def test_tsv(cli, fasta, hits):
     rows = cli("scan", fasta(GENOME), "--min-score", 0, "--format", "tsv").rows
     leading = ["id", "seqid", "start", "end", "strand", "score", "sequence", "structure", "mfe"]
     assert list(rows[0])[:9] == leading
-    assert [row["id"] for row in rows] == [hit.id for hit in hits]
+    assert [row["id"].lstrip("'") for row in rows] == [hit.id for hit in hits]
     for row in rows:
         for part in ("", "_5p", "_3p"):
-            place = row["seqid"], row[f"start{part}"], row[f"end{part}"], row["strand"]
+            place = row["seqid"].lstrip("'"), row[f"start{part}"], row[f"end{part}"], row["strand"]
             assert row[f"sequence{part}"] == cut(*place)
 
 

@@ -26,7 +26,7 @@ from genomes import (
 from mirsift.scanning.genome_pass import CHUNK_SIZE
 from mirsift.scanning.sources import BLOCK_LETTERS
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*too short to scan")
+pytestmark = pytest.mark.filterwarnings("ignore:.*run past the end")
 
 GENOME = genome()
 MODELS = ["animal", "plant"]

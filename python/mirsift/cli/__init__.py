@@ -81,6 +81,7 @@ def main(args: Sequence[str] | None = None) -> int:
                 signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
+            warnings.filterwarnings("default", category=UserWarning, module="mirsift")
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             with mirsift.make_context("mirsift", list(sys.argv[1:] if args is None else args)) as c:
                 mirsift.invoke(c)

@@ -67,7 +67,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str) -> tupl
     type=_FILE,
     multiple=True,
     metavar="FILE",
-    help="Leave out hits that touch these features: BED, GFF3, GTF or RepeatMasker .out. May be repeated.",
+    help="Leave out hits that touch these features (BED, GFF3, GTF or .out). May be repeated.",
 )
 @click.option("--skip-masked", is_flag=True, help="Leave out lower-case sequence.")
 @click.option(

@@ -33,7 +33,7 @@ def position_tracks(hits: Sequence[Locus]) -> str:
 
 
 def _track(name: str, hits: list[Locus], height: int) -> str:
-    span = min(hit.start for hit in hits) + 1, max(hit.span.end for hit in hits)
+    span = min(hit.span.first for hit in hits), max(hit.span.end for hit in hits)
     chart = _histogram(hits, lambda hit: hit.span.first, span, "{:,.0f}", POSITION_BINS, height)
     return f'<b title="{escape(name)}">{escape(name)}</b>{chart}'
 
