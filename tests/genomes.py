@@ -1,8 +1,12 @@
 """Small genomes with real hairpins planted in them."""
 
 import random
+import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
+
+import pytest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CLUSTER_FILE = EXAMPLES / "mir-309-cluster.fa"
@@ -62,3 +66,38 @@ def calls_on(hits, start, end, strand):
 def values(locus):
     """A locus without its empty columns, which GFF3 leaves out."""
     return replace(locus, columns={k: v for k, v in locus.columns.items() if v not in ("", None)})
+
+
+def tool(name, *args):
+    """The output of another program, which must succeed."""
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+    done = subprocess.run([name, *map(str, args)], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def mutations(content, count, seed=0):
+    """Copies of a file with a few bytes changed, added or cut."""
+    rng = random.Random(seed)
+    scraps = [
+        b"",
+        b"\t",
+        b"\n",
+        b"-",
+        b".",
+        b'"',
+        b";",
+        b"=",
+        b"%",
+        b"0",
+        b"9" * 30,
+        b"\xff",
+        b"\0",
+    ]
+    for _ in range(count):
+        changed = bytearray(content)
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(changed) + 1)
+            changed[at : at + rng.choice([0, 1, 1, 5, 60])] = rng.choice(scraps)
+        yield bytes(changed)

@@ -1,12 +1,11 @@
 import gzip
-import shutil
-import subprocess
+from compression import zstd
 from urllib.parse import unquote
 
 import pytest
 
 import mirsift
-from genomes import CLUSTER, CLUSTER_FILE, LOOSE, as_rna, genome, values
+from genomes import CLUSTER, CLUSTER_FILE, LOOSE, as_rna, genome, tool, values
 from mirsift.scanning.hit_files import read_hits
 
 ODD_NAMES = [
@@ -21,14 +20,6 @@ ODD_NAMES = [
 ]
 GENOME = genome() | dict.fromkeys(ODD_NAMES, CLUSTER)
 FORMATS = ["gff3", "bed", "tsv", "fasta"]
-
-
-def tool(name, *args):
-    if not shutil.which(name):
-        pytest.skip(f"{name} is not installed")
-    done = subprocess.run([name, *map(str, args)], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +112,7 @@ def test_bedtools_reads_bed_and_gff3(scanned, hits, fasta):
     assert [as_rna(line.split("\t")[1]) for line in cuts.splitlines()] == [h.sequence for h in hits]
     # merge refuses input that is not sorted.
     merged = [tool("bedtools", "merge", "-i", path) for path in (bed, gff3)]
-    assert merged[0] == unquote(merged[1]) != ""
+    assert merged[0] == merged[1].replace("100%2525", "100%25") != ""
 
 
 @pytest.mark.parametrize("format", ["gff3", "tsv"])
@@ -138,7 +129,7 @@ def test_no_hits_is_a_success(cli, tmp_path, format, text):
     (tmp_path / "in.fa").write_text(text)
     outcome = cli("scan", tmp_path / "in.fa", "--format", format)
     assert outcome.code == 0 and "0 candidates" in outcome.err
-    assert len(outcome.out.splitlines()) == {"gff3": 3, "tsv": 1}.get(format, 0)
+    assert len(outcome.out.splitlines()) == {"gff3": 4, "tsv": 1}.get(format, 0)
 
 
 def test_header_and_summary_name_the_model(cli, fasta):
@@ -172,3 +163,76 @@ def test_converting_gives_what_a_scan_writes(cli, fasta, tmp_path, source, targe
     expected = cli(*scan, "--format", target).out
     assert "two" in expected
     assert (tmp_path / f"new.{target}").read_text(encoding="utf-8") == expected
+
+
+def test_names_reach_other_tools_intact(cli, fasta, tmp_path):
+    names = ["HG002#1#chr1", "node_len=1300", "a,b;c", "5%x"]
+    reference, gff3 = fasta(dict.fromkeys(names, CLUSTER)), tmp_path / "hits.gff3"
+    assert "warning" not in cli("scan", reference, "-o", gff3).err
+    cuts = tool("bedtools", "getfasta", "-tab", "-fi", reference, "-bed", gff3).splitlines()
+    assert len(cuts) == len(cells(gff3))
+    assert {line.split("\t")[0] for line in tool("gffread", gff3).splitlines()} >= set(names)
+
+
+@pytest.mark.parametrize("format", ["bed", "gff3"])
+def test_names_that_bedtools_would_drop_get_a_warning(cli, fasta, format):
+    names = ["#1", "track_2", "browser", "chromosome_1"]
+    err = cli("scan", fasta(dict.fromkeys(names, CLUSTER)), "--format", format).err
+    assert "cannot hold 3 of" in err and "'track_2'" in err and "chromosome_1" not in err
+
+
+@pytest.mark.parametrize("format", ["tsv", "csv", "gff3"])
+def test_names_are_no_formulas_and_come_back(cli, fasta, tmp_path, format):
+    names = ["=2*3", "+7", "-8", "@A1", '"x"', "'=y", "#1", "seqid", "NA", "1e3", "a,b", "9%41"]
+    path = tmp_path / f"hits.{format}"
+    cli("scan", fasta(dict.fromkeys(names, CLUSTER)), "-o", path)
+    assert list(dict.fromkeys(locus.seqid for locus in read_hits(path).loci)) == names
+    if format == "tsv":
+        assert not any(cell[0] in '=+-@"' for row in cells(path) for cell in row[:2])
+        assert {row[4] for row in cells(path)[1:]} <= {"+", "-"}
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("hits.csv", b"id,seqid,start,"),
+        ("HITS.BED", b"mir-309-cluster\t3"),
+        ("hits.fna", b">mir-309-cluster:"),
+        ("hits.html", b"<!doctype html"),
+        ("hits.tsv.zst", b"id\tseqid\t"),
+        ("hits.gff3.bgz", b"##gff-version"),
+        ("hits.TSV.GZ", b"id\tseqid\t"),
+        ("hits.v2", b"##gff-version"),
+    ],
+)
+def test_the_name_of_the_output_is_heeded(cli, tmp_path, name, start):
+    unpack = {"zst": zstd.decompress, "bgz": gzip.decompress, ".GZ": gzip.decompress}
+    assert cli("scan", CLUSTER_FILE, "-o", tmp_path / name).code == 0
+    mirsift.write_hits(mirsift.scan(CLUSTER_FILE), tmp_path / f"python-{name}")
+    for path in tmp_path.iterdir():
+        assert unpack.get(name[-3:], bytes)(path.read_bytes()).lower().startswith(start.lower())
+
+
+@pytest.mark.parametrize("format", ["gff3", "bed"])
+def test_tabix_indexes_compressed_output(cli, fasta, tmp_path, format):
+    path = tmp_path / f"hits.{format}.gz"
+    cli("scan", fasta(genome()), "--min-score", 0, "-o", path)
+    tool("tabix", "-p", format[:3], path)
+    lines = gzip.decompress(path.read_bytes()).decode().splitlines()
+    assert tool("tabix", path, "two").splitlines() == [x for x in lines if x[:4] == "two\t"] != []
+
+
+def test_mirtop_counts_a_read_of_a_known_mature(cli, fasta, tmp_path):
+    mature = "AAAGGAACGATCGTTGTGATATG"
+    gff3, hairpins, sam = (tmp_path / name for name in ("hits.gff3", "hits.fa", "reads.sam"))
+    known = fasta({"miR-5-5p": mature})
+    for path in (gff3, hairpins):
+        cli("scan", CLUSTER_FILE, "--known", known, "-o", path)
+    (hit,) = (hit for hit in mirsift.scan(CLUSTER_FILE, known=known) if hit.known)
+    sam.write_text(
+        f"@SQ\tSN:{hit.id}\tLN:{len(hit.sequence)}\n"
+        f"read_x7\t0\t{hit.id}\t{hit.arms[0].start + 1}\t255\t23M\t*\t0\t0\t{mature}\t*\n"
+    )
+    tool("mirtop", "gff", "--hairpin", hairpins, "--gtf", gff3, "-o", tmp_path / "out", sam)
+    ((*_, kind, _, _, _, _, _, attributes),) = cells(tmp_path / "out" / "mirtop.gff")
+    assert kind == "ref_miRNA" and f"{hit.id}_5p" in attributes

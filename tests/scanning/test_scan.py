@@ -179,18 +179,6 @@ def test_region_names_may_hold_colons():
         scan(records, regions="a:1-700")
 
 
-def test_exclusions_that_cannot_apply_are_noticed(tmp_path):
-    bed = tmp_path / "excluded.bed"
-    bed.write_text("chr1\t0\t500\n")
-    with pytest.raises(ValueError, match="has 'chr1' where the input has '1'"):
-        scan({"1": CLUSTER}, exclude=bed)
-    with pytest.raises(ValueError, match="names none of the sequences"):
-        scan({"NC_1": CLUSTER}, exclude=bed)
-    bed.write_text("chr1\t0\t500\nchr1\tsource\tCDS\t1\t500\n")
-    with pytest.raises(ValueError, match="line 2: expected BED"):
-        scan(exclude=bed)
-
-
 def test_known_matures_name_their_hits(fasta):
     matures = {"miR-5-5p": "AAAGGAACGAUCGUUGUGAUAUG", "as-dna": "aaaggaacgatcgttgtgatatg"}
     found = scan(CLUSTER_FILE, known=fasta(matures | {"near": "AAAGGAACGAUCGUUGUGAUAUC"}))
@@ -201,11 +189,36 @@ def test_known_matures_name_their_hits(fasta):
         scan(known=fasta([noise(80)]))
 
 
+@pytest.mark.parametrize("strand", "+-")
+@pytest.mark.parametrize("reach", [-3, 0, 4])
+def test_a_known_mature_becomes_the_arm(fasta, strand, reach):
+    dna = CLUSTER if strand == "-" else reverse_complement(CLUSTER)
+    plain = max(scan({"a": dna}), key=lambda hit: hit.score)
+    start = plain.start - reach
+    mature = as_rna(dna[start : start + 22], plain.strand)
+    files = [fasta({"other": noise(22)}), fasta({"mine": mature})]
+    found = scan({"a": dna}, known=files)
+    (hit,) = (hit for hit in found if hit.known and hit.strand == plain.strand)
+    assert mature == (hit.sequence_5p if hit.strand == "+" else hit.sequence_3p)
+    assert (hit.start, hit.end, hit.score) == (min(start, plain.start), plain.end, plain.score)
+    assert [hit.structure] == mirsift.fold([hit.sequence]).structures
+    assert [each.start for each in found] == sorted(each.start for each in found)
+    assert scan({"a": dna}, known=files, chunk_size=plain.start) == found
+
+
+def test_records_too_short_to_scan_are_counted(cli, fasta):
+    records = {"long": CLUSTER, "empty": ""} | {f"r{n}": noise(60 + 30 * n, n) for n in range(3)}
+    with pytest.warns(UserWarning, match="3 of 5 sequences are too short.*mirsift classify"):
+        list(mirsift.scan(records))
+    assert "3 of 5 sequences are too short" in cli("scan", fasta(records)).err
+
+
 def test_sources_are_alike(fasta):
     expected = scan({"a": CLUSTER})
     wrapped = "\r\n".join(CLUSTER[at : at + 60] for at in range(0, len(CLUSTER), 60))
     for sequence in (CLUSTER.encode(), as_rna(CLUSTER), Seq(CLUSTER), wrapped):
         assert scan(iter([("a", sequence)])) == expected
+    assert scan([fasta({"a": CLUSTER}), fasta({"b": "A" * 300})]) == expected
     assert scan([SeqRecord(Seq(CLUSTER), id="a")]) == expected
     assert scan(fasta({"a with a description": wrapped})) == expected
 

@@ -1,6 +1,7 @@
 """The command as pipelines use it: stopped, resumed, split up and spread over machines."""
 
 import gzip
+import json
 import os
 import pty
 import re
@@ -14,12 +15,13 @@ from pathlib import Path
 
 import pytest
 
-from genomes import CLUSTER, CLUSTER_FILE, genome, noise
+from genomes import CLUSTER, CLUSTER_FILE, genome, noise, tool
 from mirsift.scanning.search import HairpinSearch
 
 ROOT = Path(__file__).parents[2]
 MIRSIFT = [sys.executable, "-m", "mirsift"]
 SMALL_CHUNKS = ["--chunk-size", "2000", "--threads", "1"]
+SHORT_PATIENCE = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}
 
 
 @contextmanager
@@ -135,6 +137,14 @@ def test_resuming_refuses_changes(cli, stopped, tmp_path, change, named):
     assert cli(*stopped, *change).code == 0
 
 
+def test_saved_work_outlasts_other_runs_that_fail(cli, stopped, tmp_path, monkeypatch):
+    (bad := tmp_path / "bad.fa").write_text(f">a\n{noise(9000)}\n>b\nAC-GT\n")
+    assert cli("scan", bad, *stopped[2:]).code == 1
+    assert cli(*stopped, "--region", "mistyped").code == 1
+    assert "resumed after 3 of" in cli(*stopped, "--resume").err
+    assert stopped[-1].read_text() == cli(*stopped[:-2]).out
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [
@@ -212,36 +222,91 @@ def test_shards_join_into_the_whole(cli, fasta, format, count):
     assert sum("\t" in part for part in parts) > 1
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(large, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    (path, expected), output = large, tmp_path / "out" / "hits.gff3"
-    output.parent.mkdir()
+def test_shards_join_in_order_wherever_they_meet(cli, fasta, tmp_path):
+    args = ["scan", fasta({"a": CLUSTER[:800]}), "--min-score", 0, "--chunk-size", 110]
+    joined = "".join(cli(*args, "--shard", f"{index}/7").out for index in range(1, 8))
+    assert unmarked(joined) == cli(*args).out
+    (path := tmp_path / "joined.gff3").write_text(joined)
+    tool("bgzip", path)
+    tool("tabix", f"{path}.gz")
+
+
+@pytest.mark.parametrize("command", ["convert", "report"])
+def test_missing_and_repeated_shards_are_named(cli, fasta, tmp_path, command):
+    args, path = ["scan", fasta({"a": CLUSTER, "b": CLUSTER}), "--chunk-size", 500], tmp_path / "j"
+    one, two, three = (cli(*args, "--shard", f"{index}/3").out for index in (1, 2, 3))
+    other = cli(*args, "--shard", "2/3", "--min-score", 0.2).out
+    for text, message in [
+        (one + three, "shard 2 of 3 is missing"),
+        (one + two + three + three, "shard 3 of 3 is there 2 times"),
+        (one + other + three, "shard 2 of 3 is missing, or is from a scan with other settings"),
+        (re.sub("(?m)^a.*\n", "", one + two + three), ""),
+    ]:
+        path.write_text(text)
+        outcome = cli(command, path)
+        assert outcome.code == bool(message) and message in outcome.err
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler on this machine alone, and a way to start its workers."""
+    pytest.importorskip("distributed")
+    file, local = tmp_path / "scheduler.json", ["--host", "127.0.0.1", "--no-dashboard"]
+    local += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
+    (blind := tmp_path / "blind").mkdir()
+    (blind / "mirsift.py").write_text("raise ModuleNotFoundError('No module named mirsift')")
+    without = os.environ | {"PYTHONPATH": str(blind)}
     with ExitStack() as stack:
-        cluster = distributed.LocalCluster(
-            n_workers=0,
-            host="127.0.0.1",
-            protocol="tcp",
-            scheduler_port=0,
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-        )
-        address = stack.enter_context(cluster).scheduler_address
-        worker = [
-            *(sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads", 1),
-            *("--host", "127.0.0.1", "--no-nanny", "--no-dashboard"),
-            *("--dashboard-address", "127.0.0.1:0", "--local-directory", tmp_path),
-        ]
-        victim, _ = (stack.enter_context(started(*worker, "--name", name)) for name in "ab")
-        wait_for(lambda: len(cluster.scheduler.workers) == 2)
-        (state,) = (each for each in cluster.scheduler.workers.values() if each.name == "a")
-        args = ["scan", path, "--chunk-size", 8000, "--scheduler", address, "-o", output]
-        scan = stack.enter_context(started(*MIRSIFT, *args))
-        wait_for(lambda: chunks_done(output) > 8 and state.processing)
+
+        def start(program, *args, env=None):
+            command = sys.executable, "-m", f"distributed.cli.dask_{program}", *local, *args
+            return stack.enter_context(started(*command, env=env, stderr=subprocess.PIPE))
+
+        def worker(has_mirsift=True):
+            options = "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path
+            process = start("worker", *options, env=None if has_mirsift else without)
+            assert any(b"Registered to" in line for line in process.stderr)
+            return process
+
+        scheduler = start("scheduler", "--port", 0, env=without)
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        yield json.loads(file.read_text())["address"], scheduler, worker
+
+
+def test_a_cluster_through_its_mishaps(cli, cluster, large, tmp_path):
+    """One cluster serves every case, as it is slow to start. Its scheduler lacks mirsift."""
+    (address, scheduler, worker), (path, expected) = cluster, large
+    (folder := tmp_path / "out").mkdir()
+    output, options = folder / "hits.gff3", {"stderr": subprocess.PIPE, "text": True}
+    local = ["scan", path, "--chunk-size", 8000, "-o", output]
+    args = [*local, "--scheduler", address]
+
+    with started(*MIRSIFT, *args, **options) as scan:
+        assert "has no worker; waiting" in scan.stderr.readline()
+        victim = worker()
+        wait_for(lambda: chunks_done(output) > 8)
+    assert len(list(folder.glob(".mirsift-*"))) == 1
+
+    unfit = worker(has_mirsift=False)
+    outcome = cli(*args, "--resume")
+    assert outcome.code == 1 and "has no mirsift" in outcome.err and unfit.poll() is None
+    assert list(folder.glob(".mirsift-*")) == []
+    unfit.kill()
+
+    worker()
+    with started(*MIRSIFT, *args, "--resume", **options) as scan:
+        before = chunks_done(output)
+        wait_for(lambda: chunks_done(output) > before + 8)
         victim.kill()
-        assert scan.poll() is None
-        assert scan.wait(120) == 0 and len(cluster.scheduler.workers) == 1
-    assert output.read_bytes() == expected
-    assert list(output.parent.iterdir()) == [output]
+        assert scan.wait(120) == 0 and "resumed after" in scan.stderr.read()
+    assert output.read_bytes() == expected and list(folder.iterdir()) == [output]
+
+    with started(*MIRSIFT, *args, env=os.environ | SHORT_PATIENCE, **options) as scan:
+        wait_for(lambda: chunks_done(output) > 0)
+        scheduler.kill()
+        assert scan.wait(120) == 1
+        assert scan.stderr.read() == f"mirsift: error: the scheduler at {address} does not answer\n"
+    assert sorted(file.name for file in folder.iterdir()) == ["hits.gff3", "hits.gff3.resume"]
 
 
 def recipe(start):

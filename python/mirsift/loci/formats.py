@@ -17,7 +17,7 @@ FORMATS = ("gff3", "bed", "tsv", "csv", "fasta")
 #: The lines in which a table's header is looked for, as it may have a title.
 _OPENING = 20
 #: The starts of lines that bedtools takes for headers.
-_BEDTOOLS_HEADER = re.compile(r"#|(track|browser|chrom|visibility)$|.*\s", re.IGNORECASE)
+_BEDTOOLS_HEADER = re.compile(r"[#!]|track|browser|visibility|chrom$|.*\s", re.I | re.ASCII)
 _FASTA_NOTES = ("mfe", "known")
 
 
@@ -43,6 +43,8 @@ def write_loci(
         loci = _warning_of_names(loci, format)
     if format == "gff3":
         top = ["##gff-version 3\n"] * header + [f"# {comment}\n" for comment in comments]
+        # mirtop needs this line, and takes the annotation's source from it.
+        top += ["#microRNAs: mirsift\n"] * header
         return write_lines(chain(top, gff3.lines(loci, keep)), out)
     loci = (locus for locus in loci if keep is None or keep(locus.seqid, locus.span.start))
     if format in ("bed", "fasta"):
@@ -85,7 +87,7 @@ def _fasta_record(locus: Locus) -> str:
         raise ValueError(f"'{locus.name}' has no sequence to write as FASTA")
     notes = {"score": locus.score} | {key: locus.columns.get(key) for key in _FASTA_NOTES}
     words = [f"{key}={value}" for key, value in notes.items() if value not in (None, "")]
-    name = re.sub(r"\s", "_", locus.name)
+    name = re.sub(r"\s", "_", locus.name, flags=re.ASCII)
     return f">{' '.join([name, *words])}\n{locus.sequence}\n"
 
 
@@ -123,14 +125,14 @@ def _heading(line: str) -> str:
 def _rows(lines: Iterable[tuple[int, str]], comments: list[str]) -> Iterator[tuple[int, list[str]]]:
     """The cells of GFF3 or BED. These quote nothing, but a spreadsheet may have."""
     for number, line in lines:
-        text = line.lstrip("\ufeff").strip()
+        text = line.lstrip("\ufeff").strip(" \t")
         if text.startswith("##FASTA"):
             return
-        cells = [cell.strip() for cell in text.split("\t" if "\t" in text else None, 20)]
+        cells = text.split("\t" if "\t" in text else None, 20)
         if text.startswith(("#", '"#')):
             comments.append(text.strip('"').lstrip("# "))
         elif text and not re.match(r"(track|browser) \D", text):
-            yield number, cells[:1] + [_unquoted(cell) for cell in cells[1:]]
+            yield number, [cells[0].strip(" "), *(_unquoted(cell.strip(" ")) for cell in cells[1:])]
 
 
 def _unquoted(cell: str) -> str:

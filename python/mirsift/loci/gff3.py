@@ -106,7 +106,7 @@ def read(file: LociFile, rows: Iterable[tuple[int, list[str]]]) -> None:
 def _feature(cells: list[str]) -> tuple[Locus, str]:
     """A line as a locus, and the id that it derives from."""
     seqid, _, _, first, last, score, strand, _, text = cells[:9]
-    pairs = (pair.strip().partition("=") for pair in text.split(";"))
+    pairs = (pair.strip(" ").partition("=") for pair in text.split(";"))
     found = {_unescape(key): _unescape(value) for key, _, value in pairs if value}
     id, name, parent, source, sequence = (found.pop(key, "") for key in _LINKS)
     if known := found.get("known"):

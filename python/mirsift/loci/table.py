@@ -1,6 +1,7 @@
 """Loci as TSV or CSV, with positions counted from 1."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -50,7 +51,8 @@ def read(file: LociFile, lines: Iterable[tuple[int, str]]) -> None:
     """Columns may be in any order and case. Those without a heading, as row numbers are, go."""
     table = TableReader(file.path, lines=lines, header_has=REQUIRED).read(MAX_LOCI + 1)
     ours = {*OWN, *NUMERIC, "structure", "known"}
-    titles = [title.lower() if title.lower() in ours else title for title in table.header]
+    spelled = (re.sub(r"[ .-]", "_", title.lower()) for title in table.header)
+    titles = [new if new in ours else old for old, new in zip(table.header, spelled, strict=True)]
     file.columns = list(filter(None, titles))
     if repeated := [title for title in file.columns if titles.count(title) > 1]:
         raise ValueError(f"{file.path} has more than one column named '{repeated[0]}'")

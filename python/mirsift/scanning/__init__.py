@@ -59,8 +59,11 @@ def scan(
     )
 
     def hits() -> Generator[Hit]:
+        with_hits = set()
         with closing(genome_pass.stream()) as results:
-            yield from search.in_order(hit for findings in results for hit in findings.hits)
-        warn_of_short_sequences(genome_pass.lengths)
+            for hit in search.in_order(hit for findings in results for hit in findings.hits):
+                with_hits.add(hit.seqid)
+                yield hit
+        warn_of_short_sequences(genome_pass.lengths, with_hits)
 
     return hits()

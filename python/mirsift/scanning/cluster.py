@@ -32,6 +32,9 @@ TASKS_PER_THREAD = 4
 SPARE_TASKS = 16
 PATIENCE_SECONDS = 2
 
+#: These log a traceback for a failure that is also raised.
+_LOGS = ("distributed", "distributed.client")
+
 
 def on_cluster[Result](
     scan: Callable[[Chunk], Result],
@@ -76,9 +79,9 @@ def on_cluster[Result](
 def _connected(address: str) -> Iterator[Any]:
     """A client whose workers have this mirsift. The cluster's failures become one `OSError`."""
     distributed = require("distributed", "dask")
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL + 1)
+    levels = {log: log.level for log in map(logging.getLogger, _LOGS)}
+    for log in levels:
+        log.setLevel(logging.CRITICAL + 1)
     client = None
     try:
         client = distributed.Client(address, set_as_default=False)
@@ -99,7 +102,8 @@ def _connected(address: str) -> Iterator[Any]:
         if client is not None:
             with suppress(OSError):
                 client.close()
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def _result(task: Any, client: Any, address: str) -> bytes:

@@ -60,6 +60,7 @@ class Job:
         self._pass, self._search, self._output, self._format = genome_pass, search, output, format
         self._index, self._count = shard
         self._totals = Counter[str]()
+        self._with_hits: set[str] = set()
 
     def run(self, *, resume: bool) -> str:
         """Scan, write the output, and return a summary."""
@@ -75,7 +76,9 @@ class Job:
                 saved = self._pass.run(journal, dict(settings))
                 with open_output(self._output) as out:
                     self._write(saved, out, shard)
-        warn_of_short_sequences(self._pass.lengths)
+        lengths = self._pass.lengths
+        own = {name: n for name, n in lengths.items() if shard is None or shard.holds(name, 0)}
+        warn_of_short_sequences(own, self._with_hits)
         return self._summary()
 
     def _shard(self) -> Shard | None:
@@ -96,6 +99,7 @@ class Job:
         def loci() -> Iterator[Locus]:
             for hit in self._search.in_order(hits()):
                 self._totals["hits"] += shard is None or shard.holds(hit.seqid, hit.start)
+                self._with_hits.add(hit.seqid)
                 yield hit.locus()
 
         method, is_first = self._search.method, self._index == 1

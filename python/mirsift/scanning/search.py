@@ -5,7 +5,7 @@ import heapq
 import math
 import string
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -28,8 +28,8 @@ from mirsift.scanning.sources import as_rna
 SCORE_DIGITS = 6
 # A hit's ends are predicted, so a known mature miRNA may stick out by a few bases.
 KNOWN_SLACK = 4
-# A shorter sequence leaves a precursor too little of the flanks by which it is judged.
-MIN_SEQUENCE = 120
+# A shorter sequence may leave a precursor too little of the flanks by which it is judged.
+MIN_SEQUENCE = 200
 
 _LOWER_CASE = string.ascii_lowercase.encode()
 
@@ -162,9 +162,9 @@ class HairpinSearch:
         return [match.name for match in matches], arms
 
 
-def warn_of_short_sequences(lengths: Mapping[str, int]) -> None:
+def warn_of_short_sequences(lengths: Mapping[str, int], with_hits: Container[str]) -> None:
     """Hairpins that were cut out already are a job for `classify`."""
-    if count := sum(0 < length < MIN_SEQUENCE for length in lengths.values()):
+    if count := sum(0 < n < MIN_SEQUENCE and name not in with_hits for name, n in lengths.items()):
         warnings.warn(
             f"{count:,} of {len(lengths):,} sequences are too short to scan (under {MIN_SEQUENCE} "
             "nt), as a hairpin is judged with its flanks; to test hairpins that are cut out "
