@@ -10,6 +10,7 @@ import operator
 import pickle
 import pkgutil
 import shutil
+import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
@@ -32,6 +33,8 @@ TASKS_PER_THREAD = 4
 SPARE_TASKS = 16
 PATIENCE_SECONDS = 2
 
+#: A worker's threads share one copy of the search, which can be large.
+_LOADING = threading.Lock()
 #: These log a traceback for a failure that is also raised.
 _LOGS = ("distributed", "distributed.client")
 
@@ -142,4 +145,6 @@ def scan_region(name: str, version: str) -> bytes:
         raise OSError(
             f"a worker cannot see {path.parent}; give --work-dir a folder that all machines share"
         )
-    return pickle.dumps(list(map(_shared(path.parent), pickle.loads(path.read_bytes()))))
+    with _LOADING:
+        scan = _shared(path.parent)
+    return pickle.dumps(list(map(scan, pickle.loads(path.read_bytes()))))

@@ -104,6 +104,7 @@ class HairpinSearch:
         """The hits of successive chunks, sorted again where known matures have moved their ends."""
         if not self.known.matures:
             yield from hits
+            return
         for _, same_sequence in groupby(hits, attrgetter("seqid")):
             held: list[tuple[int, int, str, Hit]] = []
             for hit in same_sequence:
