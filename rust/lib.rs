@@ -10,6 +10,7 @@ pub mod parallel;
 pub mod precursor;
 #[cfg(feature = "python")]
 mod python;
+pub mod reads;
 pub mod scan;
 pub mod sequence;
 pub mod simd;

@@ -9,6 +9,7 @@ mod fold;
 mod hairpin;
 mod ldr;
 mod output;
+mod reads;
 mod scan;
 mod sequence;
 mod trees;
@@ -78,6 +79,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
         ("hairpin", hairpin::register),
         ("ldr", ldr::register),
         ("output", output::register),
+        ("reads", reads::register),
         ("scan", scan::register),
         ("sequence", sequence::register),
         ("trees", trees::register),

@@ -1,0 +1,1 @@
+"""Fits the weights by which stacks of reads are scored: `python -m training.reads`."""
