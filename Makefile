@@ -24,9 +24,10 @@ lint: develop
 	cargo fmt --check
 	cargo clippy --locked --features python --all-targets -- -D warnings
 
-bench: develop .venv/vienna-2.6.4
+bench: develop .venv/vienna-2.6.4 .venv/mirsift-0.1.0
 	$(BIN)/pip install --quiet networkx rdkit
 	$(BIN)/pip install --quiet --no-deps iFeatureOmegaCLI==1.0.2
+	MIRSIFT_RELEASED=$(VIRTUAL_ENV)/mirsift-0.1.0/bin/python \
 	MIRSIFT_VIENNA=$(VIRTUAL_ENV)/vienna-2.6.4 $(BIN)/python benches/run.py $(AREAS)
 
 build: $(BIN)/maturin
@@ -40,7 +41,12 @@ $(BIN)/maturin:
 	$(BIN)/pip install --quiet "maturin>=1.17,<2"
 
 .venv/vienna-2.6.4: | $(BIN)/maturin
-	$(BIN)/pip install --quiet --target $@ viennarna==2.6.4
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet viennarna==2.6.4
+
+.venv/mirsift-0.1.0: | $(BIN)/maturin
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet "mirsift[plot] @ git+file://$(CURDIR)@95066c8"
 
 clean:
 	rm -rf .venv target dist python/mirsift/_core*.so

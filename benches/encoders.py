@@ -56,7 +56,7 @@ def peer_seconds(
     return elapsed / len(sample)
 
 
-def timed(encoder: e.Encoder, many: list[str], peer: str, each: float, floor: int) -> Iterator[Row]:
+def timed(encoder: e.Encoder, many: list[str], peer: str, each: float) -> Iterator[Row]:
     name = type(encoder).__name__ + (f", k = {encoder.k}" if hasattr(encoder, "k") else "")
     for size in SIZES:
         job = partial(encoder.transform, many[:size])
@@ -64,7 +64,7 @@ def timed(encoder: e.Encoder, many: list[str], peer: str, each: float, floor: in
         if elapsed < 10:
             # A virtual machine is slow to hand out memory that it has not used before.
             elapsed = min(elapsed, seconds(job, budget=0))
-        yield Row(name, f"{size:,} hairpins", elapsed, peer, each * size, floor)
+        yield Row(name, f"{size:,} hairpins", elapsed, peer, each * size)
 
 
 def rows() -> Iterator[Row | Measure]:
@@ -74,8 +74,7 @@ def rows() -> Iterator[Row | Measure]:
         folder = Path(name)
         for encoder, descriptor, parameters, count in CASES:
             each = peer_seconds(descriptor, parameters, sample[:count], folder)
-            floor = 5000 if (descriptor, parameters.get("kmer")) == ("Subsequence", 3) else 100
-            yield from timed(encoder, many, "iFeatureOmegaCLI 1.0.2", each, floor)
+            yield from timed(encoder, many, "iFeatureOmegaCLI 1.0.2", each)
         peer, folding = vienna("for s in sequences: RNA.fold(s)", sample)
         for encoder in (e.Triplet(), e.PseSSC(), e.PseDPC()):
             yield from timed(encoder, many, f"{peer}, folding alone", folding / len(sample), 40)

@@ -26,12 +26,12 @@ def rows() -> Iterator[Row | Measure]:
         yield Row("`RandomForest.fit`", "{} x {}".format(*X.shape), ours, "scikit-learn", theirs)
 
     elapsed = seconds(partial(EliminationVote().fit, sequences, y))
-    yield Measure("`EliminationVote.fit`", "173 hairpins", elapsed, "s", at_most=60)
+    yield Measure("`EliminationVote.fit`", "173 hairpins", elapsed, "s")
     with tempfile.TemporaryDirectory() as folder:
         options = "--positive", positive, "--negative", negative, "-o", Path(folder, "model")
         elapsed = command("vote", *options, "--threads", 2)[0]
     work = "`mirsift vote`, nested and with plots, on two cores"
-    yield Measure(work, "173 hairpins", elapsed, "s", at_most=60)
+    yield Measure(work, "173 hairpins", elapsed, "s")
 
     model = mirsift.load_model("essential")
     peer, folding = vienna("for s in sequences: RNA.fold(s)", sequences)

@@ -10,7 +10,23 @@ from pathlib import Path
 
 from mirsift._throughput import best_seconds as seconds
 
-__all__ = ["Measure", "Row", "command", "data", "seconds", "vienna"]
+__all__ = [
+    "RELEASE",
+    "Measure",
+    "Row",
+    "command",
+    "data",
+    "program",
+    "released",
+    "seconds",
+    "vienna",
+]
+
+#: The earlier release that is timed as a peer. `MIRSIFT_RELEASED` is the Python that has it.
+RELEASE = "mirsift 0.1.0"
+
+# For `training`, which loads the data sets.
+sys.path.append(str(Path(__file__).parent.parent))
 
 
 @dataclass(frozen=True)
@@ -22,8 +38,6 @@ class Row:
     seconds: float
     peer: str | None = None
     peer_seconds: float | None = None
-    floor: float | None = None
-    aim: float | None = None
 
     @property
     def ratio(self) -> float | None:
@@ -38,8 +52,6 @@ class Measure:
     size: str
     value: float
     unit: str
-    at_most: float | None = None
-    at_least: float | None = None
 
 
 def data() -> Path:
@@ -58,11 +70,29 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def command(*args: object, env: dict[str, str] | None = None) -> tuple[float, float]:
-    """Run `mirsift ARGS` once, dropping its output. Returns seconds and peak megabytes."""
-    mirsift = [sys.executable, "-m", "mirsift", *map(str, args)]
-    elapsed, peak = _python("-S", "-c", _LAUNCHER, *mirsift, env=env).split()
+def program(*args: object, env: dict[str, str] | None = None) -> tuple[float, float]:
+    """Run a program once, dropping its output. Returns seconds and peak megabytes."""
+    elapsed, peak = _run(sys.executable, "-S", "-c", _LAUNCHER, *args, env=env).split()
     return float(elapsed), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def command(
+    *args: object, env: dict[str, str] | None = None, released: bool = False
+) -> tuple[float, float]:
+    """As `program`, for `mirsift ARGS`: this one, or the earlier release."""
+    python = _released_python() if released else sys.executable
+    return program(python, "-m", "mirsift", *args, env=env)
+
+
+def released(code: str, *args: object, env: dict[str, str] | None = None, stdin: str = "") -> str:
+    """What Python code prints under the earlier release."""
+    return _run(_released_python(), "-c", code, *args, env=env, stdin=stdin)
+
+
+def _released_python() -> str:
+    if not os.environ.get("MIRSIFT_RELEASED"):
+        sys.exit(f"set MIRSIFT_RELEASED to a Python that has {RELEASE}, or use `make bench`")
+    return os.environ["MIRSIFT_RELEASED"]
 
 
 _VIENNA = """
@@ -81,18 +111,18 @@ print(json.dumps([min(times), RNA.__version__]))
 def vienna(code: str, sequences: Sequence[str]) -> tuple[str, float]:
     """Time `code`, which sees `RNA` and `sequences`, and return the faster release and its time.
 
-    The releases are the installed one and that in the folder `MIRSIFT_VIENNA`, if it is set.
+    The releases are the installed one and that of the virtual environment `MIRSIFT_VIENNA`.
     """
     job = json.dumps([code, list(sequences)])
     older = os.environ.get("MIRSIFT_VIENNA")
-    envs = [{}, {"PYTHONPATH": older}] if older else [{}]
-    best, version = min(json.loads(_python("-c", _VIENNA, env=env, stdin=job)) for env in envs)
+    pythons = [sys.executable, Path(older, "bin", "python")] if older else [sys.executable]
+    best, version = min(json.loads(_run(each, "-c", _VIENNA, stdin=job)) for each in pythons)
     return f"ViennaRNA {version}", best
 
 
-def _python(*args: str, env: dict[str, str] | None, stdin: str = "") -> str:
+def _run(*args: object, env: dict[str, str] | None = None, stdin: str = "") -> str:
     done = subprocess.run(
-        [sys.executable, *args],
+        list(map(str, args)),
         input=stdin,
         env=os.environ | (env or {}),
         capture_output=True,

@@ -17,7 +17,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from harness import Measure, Row
+from harness import RELEASE, Measure, Row
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results.json"
@@ -25,7 +25,7 @@ PAGE = HERE.parent / "docs" / "performance.md"
 PLOT = PAGE.parent / "images" / "performance.png"
 GENERATED = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
 
-FIRST = ("fold", "scan")
+FIRST = ("annotat", "read", "fold", "scan")
 
 Results = dict[str, dict[str, Any]]
 
@@ -83,23 +83,11 @@ def times(ratio: float | None) -> str:
 
 
 def cells(row: Row | Measure) -> list[str]:
-    """Work, size, mirsift, peer, ratio, floor and aim."""
+    """Work, size, mirsift, peer and ratio."""
     if isinstance(row, Measure):
-        most, least = row.at_most, row.at_least
-        missed = (most is not None and row.value > most) or (
-            least is not None and row.value < least
-        )
-        bounds = [
-            (word, b) for word, b in (("at most", most), ("at least", least)) if b is not None
-        ]
-        floor = ", ".join(f"{word} {figure(bound)}" for word, bound in bounds)
-        middle, aim = [f"{figure(row.value)} {row.unit}", "", ""], ""
-    else:
-        missed = (row.ratio or float("inf")) < (row.floor or 0)
-        peer = f"{row.peer}: {duration(row.peer_seconds)}" if row.peer_seconds else ""
-        middle = [duration(row.seconds), peer, times(row.ratio)]
-        floor, aim = times(row.floor), times(row.aim)
-    return [row.work, row.size, *middle, floor + " **(missed)**" * missed, aim]
+        return [row.work, row.size, f"{figure(row.value)} {row.unit}", "", ""]
+    peer = f"{row.peer}: {duration(row.peer_seconds)}" if row.peer_seconds else ""
+    return [row.work, row.size, duration(row.seconds), peer, times(row.ratio)]
 
 
 def rows_of(result: dict[str, Any]) -> list[Row | Measure]:
@@ -113,30 +101,29 @@ def markdown(results: Results) -> str:
     for area, result in results.items():
         where = f" Measured on: {result['machine']}." if len(machines) > 1 else ""
         lines += [f"### {result['title']}", "", f"`make bench AREAS={area}`{where}", ""]
-        lines += ["| Work | Size | mirsift | Peer | Ratio | Floor | Aim |"]
-        lines += ["|---|---|--:|---|--:|--:|--:|"]
+        lines += ["| Work | Size | mirsift | Peer | Ratio |"]
+        lines += ["|---|---|--:|---|--:|"]
         lines += [f"| {' | '.join(cells(row))} |" for row in rows_of(result)]
         lines += [""]
     return "\n".join(lines)
 
 
 def plot(results: Results) -> None:
-    """Draw the ratio of each job that has a floor."""
+    """Draw the first ratios of each area against other programs."""
     from matplotlib.figure import Figure
 
-    rows = [row for result in results.values() for row in rows_of(result)]
-    timed = [row for row in rows if isinstance(row, Row) and row.ratio and row.floor]
-    canvas = Figure(figsize=(10, 1.4 + 0.22 * len(timed)), layout="constrained")
+    def has_peer(row: Row | Measure) -> bool:
+        return isinstance(row, Row) and row.peer not in (None, RELEASE, "one thread")
+
+    timed = [row for each in results.values() for row in [*filter(has_peer, rows_of(each))][:3]]
+    canvas = Figure(figsize=(10, 1 + 0.24 * len(timed)), layout="constrained")
     axes = canvas.subplots()
     places, ratios = range(len(timed)), [row.ratio for row in timed]
-    axes.barh(places, [ratio - 1 for ratio in ratios], left=1, color="#7fb2d9", label="measured")
-    for name, colour in (("floor", "#b2182b"), ("aim", "#222222")):
-        marks = [getattr(row, name) or float("nan") for row in timed]
-        axes.scatter(marks, places, marker="|", s=90, color=colour, label=name, zorder=3)
-    axes.set_yticks(places, [f"{row.work} ({row.size})" for row in timed], fontsize=8)
+    axes.barh(places, [ratio - 1 for ratio in ratios], left=1, color="#7fb2d9")
+    labels = [f"{row.work.replace('`', '')} / {row.peer.replace('`', '')}" for row in timed]
+    axes.set_yticks(places, labels, fontsize=8)
     axes.secondary_yaxis("right").set_yticks(places, list(map(times, ratios)), fontsize=8)
     axes.set(xscale="log", xlabel="Times faster than the peer", ylim=(len(timed), -1))
-    canvas.legend(loc="outside upper right", ncols=3, frameon=False)
     PLOT.parent.mkdir(exist_ok=True)
     canvas.savefig(PLOT, dpi=110)
 

@@ -41,7 +41,7 @@ def start_up(folder: Path) -> Iterator[Measure]:
     for size, args in [("", ["--help"]), *(("1 hairpin", [*a, one]) for a in TABLE_COMMANDS)]:
         best = min(command(*args)[0] for _ in range(3))
         work = " ".join(arg for arg in args if arg != one)
-        yield Measure(f"`mirsift {work}`", size, best * 1e3, "ms", at_most=500)
+        yield Measure(f"`mirsift {work}`", size, best * 1e3, "ms")
 
 
 def reading(folder: Path) -> Iterator[Row]:
@@ -87,7 +87,8 @@ def whole_commands(folder: Path) -> Iterator[Row | Measure]:
             elapsed, grown = command(*args, many, "--threads", 1)
             yield Row(name, "350,000 hairpins", elapsed)
             size = "350,000 hairpins"
-            yield Measure(f"{name}, peak memory", size, grown, "MB", at_most=round(1.25 * peak))
+            yield Measure(f"{name}, peak memory", size, grown, "MB")
+            yield Measure(f"{name}, peak memory", "35,000 hairpins", peak, "MB")
 
 
 def rows() -> Iterator[Row | Measure]:
