@@ -1,6 +1,7 @@
 //! Kernels of mirsift. Data flows one way: sequence, fold, precursor, evidence, output.
 
 pub mod error;
+pub mod families;
 pub mod features;
 pub mod fold;
 pub mod ldr;

@@ -4,6 +4,7 @@ mod cascade;
 mod chunks;
 mod encoders;
 mod essential;
+mod families;
 mod features;
 mod fold;
 mod hairpin;
@@ -74,6 +75,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
         ("chunks", chunks::register),
         ("encoders", encoders::register),
         ("essential", essential::register),
+        ("families", families::register),
         ("features", features::register),
         ("fold", fold::register),
         ("hairpin", hairpin::register),

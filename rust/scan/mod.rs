@@ -14,7 +14,7 @@ use crate::fold::{self, Folded};
 use crate::parallel::Workers;
 use crate::sequence::Strand;
 use cascade::{Call, Scanner, Scratch};
-pub use piece::{Coverage, Piece};
+pub use piece::{Coverage, MIN_GAP, Piece};
 
 /// A call on either strand. Positions count along the forward strand of its piece.
 #[derive(Clone, Debug)]

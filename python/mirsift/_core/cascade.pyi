@@ -45,7 +45,12 @@ class Sieve:
 @final
 class Finder:
     def __new__(
-        cls, span: int, max_loop: int, tolls: Sequence[int], min_merit: int, sieve: Sieve | None = None
+        cls,
+        span: int,
+        max_loop: int,
+        tolls: Sequence[int],
+        min_merit: int,
+        sieve: Sieve | None = None,
     ) -> Self: ...
     def holding(
         self, batch: Batch, arm_5p: NDArray[np.int64], arm_3p: NDArray[np.int64]
@@ -57,7 +62,9 @@ class Candidates:
     def places(self) -> NDArray[np.int64]: ...
     def take(self, indices: NDArray[np.int64]) -> Candidates: ...
     def readings(self) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
-    def readings_3p(self, chosen: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
+    def readings_3p(
+        self, chosen: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
     def evidence(self, chosen: NDArray[np.int64]) -> NDArray[np.float32]: ...
 
 @final

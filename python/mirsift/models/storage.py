@@ -26,6 +26,7 @@ STEP_MODULES = (
     "classifiers",
     "encoders",
     "essential",
+    "families",
     "features",
     "hairpin",
     "ldr",

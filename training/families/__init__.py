@@ -1,0 +1,1 @@
+"""The built-in family library, and the weights that turn a match into log-odds."""
