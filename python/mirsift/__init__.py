@@ -7,13 +7,16 @@ if TYPE_CHECKING:
     from mirsift import encoders, features, ldr, metrics, selection, voting
     from mirsift._core import __version__, instruction_set
     from mirsift._io.fasta import read_fasta
+    from mirsift.annotation import Annotation, annotate
     from mirsift.folding import ensemble, fold, mfe
     from mirsift.models import load_model, save_model
     from mirsift.scanning import Hit, scan, write_hits
 
 __all__ = [
+    "Annotation",
     "Hit",
     "__version__",
+    "annotate",
     "encoders",
     "ensemble",
     "features",
@@ -33,8 +36,10 @@ __all__ = [
 
 # Names are imported on first use: scikit-learn alone takes longer to load than most commands run.
 _HOMES = {
+    "Annotation": "annotation",
     "Hit": "scanning",
     "__version__": "_core",
+    "annotate": "annotation",
     "ensemble": "folding",
     "fold": "folding",
     "instruction_set": "_core",

@@ -36,6 +36,12 @@ def is_stream(path: StrPath | None) -> bool:
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
+def total_size(inputs: Iterable[StrPath]) -> int | None:
+    """The bytes in the inputs, if all are regular files."""
+    paths = [Path(path) for path in inputs]
+    return sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
+
+
 def _standard_output() -> AbstractContextManager[BinaryIO]:
     # Under PYTHONUNBUFFERED it is a raw file, which may take only a part of what is written.
     if isinstance(sys.stdout.buffer, io.RawIOBase):

@@ -15,6 +15,7 @@ from mirsift._extras import MissingExtraError
 
 # The summaries stand here so that `mirsift --help` imports no command.
 COMMANDS = {
+    "annotate": "Find and name the miRNA genes of a genome.",
     "scan": "Find candidate miRNA precursors in a genome.",
     "report": "Turn a scan's hits into one HTML page.",
     "convert": "Write a scan's hits in another format.",

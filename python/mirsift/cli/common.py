@@ -67,12 +67,6 @@ def open_output(
     return open_named(output)
 
 
-def total_size(inputs: Iterable[StrPath]) -> int | None:
-    """The bytes in the inputs, if all are regular files."""
-    paths = [Path(path) for path in inputs]
-    return sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
-
-
 @contextmanager
 def progress(
     description: str, total: float | None = None, *, hidden: bool = False

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from mirsift._core.sequence import Batch, Records
 from mirsift._inputs import without
 from mirsift._io.fasta import BATCH_RECORDS, batch_records, read_batches
-from mirsift._io.files import StrPath
+from mirsift._io.files import StrPath, total_size
 from mirsift._io.table_writer import TableWriter, delimiter_for
 from mirsift.cli import say
-from mirsift.cli.common import open_output, progress, total_size, writes_to_terminal
+from mirsift.cli.common import open_output, progress, writes_to_terminal
 
 
 @dataclass(frozen=True)

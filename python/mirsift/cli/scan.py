@@ -4,7 +4,7 @@ import re
 
 import click
 
-from mirsift._io.files import is_stream
+from mirsift._io.files import is_stream, total_size
 from mirsift.cli import say
 from mirsift.cli.common import (
     inputs_argument,
@@ -13,7 +13,6 @@ from mirsift.cli.common import (
     progress,
     refuse_overwrite,
     threads_option,
-    total_size,
     writes_to_terminal,
 )
 from mirsift.scanning.genome_pass import CHUNK_SIZE, GenomePass
