@@ -77,7 +77,7 @@ def rows() -> Iterator[Row | Measure]:
             yield from timed(encoder, many, "iFeatureOmegaCLI 1.0.2", each)
         peer, folding = vienna("for s in sequences: RNA.fold(s)", sample)
         for encoder in (e.Triplet(), e.PseSSC(), e.PseDPC()):
-            yield from timed(encoder, many, f"{peer}, folding alone", folding / len(sample), 40)
+            yield from timed(encoder, many, f"{peer}, folding alone", folding / len(sample))
         size = 200_000
         path = write(folder / "many.fa", many[:size])
         for options in ("kmer:k=2", "mismatch:k=3,m=1", "dacc", "psedpc"):
