@@ -68,6 +68,7 @@ class Annotation:
 
     def write_into(self, folder: Folder) -> None:
         from mirsift.report.annotation import write_report
+        from mirsift.report.multiqc import write_multiqc
 
         arms = [arm for gene in self.genes for arm in gene.arms() if arm.sequence]
         # mirtop takes the name of the annotation from the second comment.
@@ -87,5 +88,6 @@ class Annotation:
             "precursors.fa": partial(write_loci, self.genes, format="fasta"),
             "mature.fa": partial(write_loci, arms, format="fasta"),
             "report.html": partial(write_report, self),
+            "mirsift_mqc.json": partial(write_multiqc, self),
         }
         folder.write(files, self.summary)

@@ -1,10 +1,10 @@
-"""The report's two charts, as inline SVG that stretches with the page."""
+"""The two charts of a scan's page, as inline SVG that stretches with the page."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from html import escape
 
 from mirsift.loci import Locus
+from mirsift.report.markup import Html, html
 
 SCORE_BINS = 40
 POSITION_BINS = 150
@@ -12,7 +12,7 @@ MAX_TRACKS = 100
 HEIGHT = 140
 
 
-def score_histogram(hits: Sequence[Locus]) -> str:
+def score_histogram(hits: Sequence[Locus]) -> Html:
     """From a round number below the lowest score up to 1."""
     spread = 1 - min((hit.score or 0 for hit in hits), default=0)
     widths = (0.001, 0.002, 0.004, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
@@ -20,22 +20,22 @@ def score_histogram(hits: Sequence[Locus]) -> str:
     return _histogram(hits, lambda hit: hit.score or 0, (low, 1), "{:.6g}", SCORE_BINS, HEIGHT)
 
 
-def position_tracks(hits: Sequence[Locus]) -> str:
+def position_tracks(hits: Sequence[Locus]) -> Html:
     """A track for each of the sequences with most hits, from its first hit to its last."""
     by_name: dict[str, list[Locus]] = defaultdict(list)
     for hit in hits:
         by_name[hit.seqid].append(hit)
     busiest = set(sorted(by_name, key=lambda name: -len(by_name[name]))[:MAX_TRACKS])
     height = max(20, HEIGHT // max(1, len(busiest)) - 20)
-    tracks = "".join(_track(n, found, height) for n, found in by_name.items() if n in busiest)
-    note = f"<p>These are the {MAX_TRACKS} of {len(by_name):,} sequences with the most hits.</p>"
-    return f'<div class="tracks">{tracks}</div>{note if len(by_name) > MAX_TRACKS else ""}'
+    tracks = (_track(n, found, height) for n, found in by_name.items() if n in busiest)
+    note = t"<p>These are the {MAX_TRACKS} of {len(by_name):,} sequences with the most hits.</p>"
+    return html(t'<div class="tracks">{tracks}</div>{note if len(by_name) > MAX_TRACKS else ""}')
 
 
-def _track(name: str, hits: list[Locus], height: int) -> str:
+def _track(name: str, hits: list[Locus], height: int) -> Html:
     span = min(hit.span.first for hit in hits), max(hit.span.end for hit in hits)
     chart = _histogram(hits, lambda hit: hit.span.first, span, "{:,.0f}", POSITION_BINS, height)
-    return f'<b title="{escape(name)}">{escape(name)}</b>{chart}'
+    return html(t'<b title="{name}">{name}</b>{chart}')
 
 
 def _histogram(
@@ -45,7 +45,7 @@ def _histogram(
     label: str,
     bins: int,
     height: int,
-) -> str:
+) -> Html:
     """Counts of hits, with the known ones picked out."""
     low, high = span
 
@@ -75,4 +75,5 @@ def _histogram(
     for fraction, anchor in ((0, "start"), (0.5, "middle"), (1, "end")):
         place = f'x="{fraction:.0%}" y="{base + 14}" text-anchor="{anchor}"'
         shapes.append(f"<text {place}>{at(fraction)}</text>")
-    return f'<svg height="{base + 18}" role="img" aria-label="Histogram">{"".join(shapes)}</svg>'
+    drawn = Html("".join(shapes))
+    return html(t'<svg height="{base + 18}" role="img" aria-label="Histogram">{drawn}</svg>')
