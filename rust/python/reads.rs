@@ -227,6 +227,8 @@ impl Examined {
     }
 }
 
+/// A stack's sequence by name, its window along the forward strand, and whether it is reversed.
+type Proposed = (Vec<u8>, Span, bool, Examined);
 /// A read's row and sequence, the shifts of its two ends, its tail and its mismatch.
 type Variant = (usize, String, isize, isize, u8, Option<u8>);
 /// Unplaced, repeats, placed elsewhere and counted reads, and the distinct ones with a place.
@@ -242,14 +244,13 @@ struct PyPlaced {
 
 #[pymethods]
 impl PyPlaced {
-    /// Each stack that could be a miRNA: its sequence's name, its window along the forward strand,
-    /// and whether it is on the reverse one.
+    /// Each stack that could be a miRNA.
     fn stacks(
         &self,
         py: Python<'_>,
         scanner: &PyScanner,
         threads: usize,
-    ) -> PyResult<Vec<(Vec<u8>, Span, bool, Examined)>> {
+    ) -> PyResult<Vec<Proposed>> {
         let examiner = self.examiner(scanner);
         let found = run(py, threads, |workers| {
             let scratch = || scanner.0.scratch();

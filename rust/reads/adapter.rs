@@ -59,7 +59,7 @@ impl Adapter {
     fn align(&self, read: &[Base]) -> Option<usize> {
         let top = self.bases.len() - 1;
         let (mut up, mut down, mut errors) = (0u64, 0u64, 0usize);
-        let mut best = None;
+        let mut best: Option<Match> = None;
         for (start, &base) in read.iter().enumerate().rev() {
             let equal = self.matches[usize::from(base)];
             let level = ((equal & up).wrapping_add(up) ^ up) | equal | down;
@@ -68,13 +68,35 @@ impl Adapter {
             (up, down) = (falls << 1 | !(level | rises << 1), rises << 1 & level);
             let overlap = self.bases.len().min(read.len() - start);
             if errors * BASES_PER_ERROR <= overlap && overlap >= MIN_OVERLAP {
-                let gapless = self.mismatches(&read[start..]) == errors;
-                let merit = (overlap - 2 * errors, gapless);
-                if best.is_none_or(|(highest, _)| merit >= highest) {
-                    best = Some((merit, start));
+                let found = Match {
+                    start,
+                    overlap,
+                    errors,
+                    gapped: self.mismatches(&read[start..]) > errors,
+                };
+                if best.is_none_or(|later| found.beats(&later)) {
+                    best = Some(found);
                 }
             }
         }
-        best.map(|(_, start)| start)
+        best.map(|found| found.start)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Match {
+    start: usize,
+    overlap: usize,
+    errors: usize,
+    gapped: bool,
+}
+
+impl Match {
+    fn beats(&self, later: &Self) -> bool {
+        // Starts a few bases apart are two readings of one adapter.
+        if later.start - self.start <= 2 * later.errors.max(self.errors) {
+            return !self.gapped && self.errors <= later.errors || self.errors < later.errors;
+        }
+        self.overlap - 2 * self.errors >= later.overlap - 2 * later.errors
     }
 }

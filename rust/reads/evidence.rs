@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::index::MIN_STACK;
 use super::library::Library;
 use super::pile::{Pile, Read, total};
 use super::placed::Placed;
@@ -118,7 +119,7 @@ impl Examiner<'_> {
         let rivals = around(&(at..at + 1), RIVALRY, bases);
         let stack = near.highest(rivals).filter(|top| top.start == at)?;
         let height = total(near.near(at, 1).iter().filter(|read| read.is_mature()));
-        let is_sharp = 3 * height >= total(near.within(stack.clone()));
+        let is_sharp = height >= MIN_STACK && 3 * height >= total(near.within(stack.clone()));
         is_sharp.then(|| self.weigh(bases, stack, scratch))
     }
 

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use foldhash::HashMap;
 
 use super::library::Library;
-use super::tag::{ANCHOR, REST_BITS, Tag, neighbours};
+use super::tag::{ANCHOR, Fit, REST_BITS, Tag, neighbours};
 use crate::parallel::Workers;
 use crate::sequence::{Base, N, Strand};
 use crate::{Refusal, Result};
@@ -14,7 +14,7 @@ use crate::{Refusal, Result};
 /// The lengths of the reads that make a stack.
 pub const MATURE: RangeInclusive<usize> = 20..=25;
 /// The fewest such reads with one anchor that propose a locus.
-const MIN_STACK: u64 = 3;
+pub const MIN_STACK: u64 = 3;
 /// Only so many of the highest stacks propose a locus, which bounds the sequence that is kept.
 const MAX_STACKS: usize = 250_000;
 /// So many of the highest are also sought with a mismatch in the anchor.
@@ -23,7 +23,7 @@ const MIN_VARIED: u64 = 5;
 const MAX_TAGS: usize = 250_000_000;
 const ANCHOR_BITS: u32 = 2 * ANCHOR as u32;
 /// Positions that are filtered before any is looked up, so that the filter's loads overlap.
-const BLOCK: usize = 1024;
+const BLOCK: usize = u64::BITS as usize;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the libraries hold over 250 million distinct sequences; annotate fewer at a time")]
@@ -135,10 +135,25 @@ impl Index {
         first..first + same.count()
     }
 
-    /// The most abundant of an anchor's tags, if they make a stack.
-    pub fn lead(&self, anchor: usize) -> Option<usize> {
-        let lead = self.leads.get(&(self.first(anchor) as u32));
-        lead.map(|&lead| lead as usize)
+    /// If an anchor's tags make a stack at `place`, one that stands for them, and its fit.
+    pub fn stack(&self, anchor: usize, place: Tag) -> Option<(usize, Fit)> {
+        let lead = *self.leads.get(&(self.first(anchor) as u32))? as usize;
+        let fit = |tag: usize| Some((tag, self.tags[tag].fit(place)?));
+        let own = fit(lead);
+        if own.is_some_and(|(_, fit)| fit.mismatch.is_none()) || !self.is_exact(anchor) {
+            return own;
+        }
+        // Paralogues may share an anchor, so the most abundant tag may be another gene's.
+        let mature = (self.group(anchor)).filter(|&tag| MATURE.contains(&self.tags[tag].length()));
+        let mut others = mature
+            .filter_map(fit)
+            .filter(|(_, fit)| fit.mismatch.is_none());
+        let mut height = 0;
+        let enough = others.find(|&(tag, _)| {
+            height += u64::from(self.totals[tag]);
+            height >= MIN_STACK
+        });
+        enough.or(own)
     }
 
     /// The anchors of a word.
@@ -165,20 +180,24 @@ impl Index {
     ) {
         let stretch = &bases[starts.start..bases.len().min(starts.end + ANCHOR - 1)];
         let (mut forward, mut reverse, mut run) = (0u64, 0u64, 0);
-        let mut passed = [(0u64, 0usize); BLOCK];
+        let mut words = [0; BLOCK];
         for (number, block) in stretch.chunks(BLOCK).enumerate() {
-            let mut count = 0;
-            for (at, &base) in block.iter().enumerate() {
+            let mut passed = 0u64;
+            for (at, (&base, word)) in block.iter().zip(&mut words).enumerate() {
                 let code = u64::from(base & 3);
                 forward = (forward << 2 | code) & ((1 << ANCHOR_BITS) - 1);
                 reverse = reverse >> 2 | (code ^ 3) << (ANCHOR_BITS - 2);
                 run = if base < N { run + 1 } else { 0 };
                 let (slot, bits) = probe(forward, reverse, self.filter.len());
-                passed[count % BLOCK] = (forward, at);
-                count += usize::from((self.filter[slot] & bits == bits) & (run >= ANCHOR));
+                *word = forward;
+                passed |= u64::from((self.filter[slot] & bits == bits) & (run >= ANCHOR)) << at;
             }
-            for &(word, at) in &passed[..count] {
-                let end = starts.start + number * BLOCK + at + 1;
+            while let Some(at) = passed.lowest_one() {
+                passed &= passed - 1;
+                let (word, end) = (
+                    words[at as usize],
+                    starts.start + number * BLOCK + at as usize + 1,
+                );
                 (self.find(word)).for_each(|anchor| visit(anchor, end - ANCHOR, Strand::Forward));
                 (self.find(reverse_complement(word)))
                     .for_each(|anchor| visit(anchor, end, Strand::Reverse));

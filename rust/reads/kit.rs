@@ -5,7 +5,7 @@ use memchr::memmem;
 
 use super::adapter::Adapter;
 use crate::Refusal;
-use crate::sequence::{A, Base, G, N, Strand, encode};
+use crate::sequence::{Base, G, N, Strand, encode};
 
 const QIASEQ: &str = "QIAseq miRNA";
 const TRUSEQ: &str = "TruSeq small RNA or NEXTflex v4";
@@ -78,7 +78,7 @@ impl Kit {
     pub fn find(sample: &[(&[Base], u64)], trimming: &Trimming) -> Self {
         let mut prefixes = HashSet::default();
         let voters: Vec<_> = (sample.iter().map(|&(read, _)| &read[..read.len().min(100)]))
-            .filter(|read| read.len() >= PREFIX && !read[..PREFIX].contains(&N))
+            .filter(|read| read.len() >= PREFIX)
             .filter(|read| prefixes.insert(&read[..PREFIX]))
             .take(VOTERS)
             .collect();
@@ -145,7 +145,7 @@ fn looks_trimmed(reads: &[&[Base]]) -> bool {
     lengths.sort_unstable();
     let median = lengths.get(lengths.len() / 2).copied().unwrap_or(0);
     let usual = lengths.iter().filter(|&&length| length == median).count();
-    median <= 30 || (median <= 35 && 2 * usual < lengths.len())
+    median <= 30 || 2 * usual < lengths.len()
 }
 
 /// The reads that hold the start of an adapter, and where.
@@ -178,7 +178,9 @@ fn adapter_of(reads: &[&[Base]]) -> Option<Vec<Base>> {
     let Some(shared) = shared_sequence(reads) else {
         return known;
     };
-    let overlaps = |known: &Vec<Base>| memmem::find(&shared, &known[..WORD]).is_some();
+    let overlaps = |known: &Vec<Base>| {
+        memmem::find(&shared, &known[..WORD]).is_some_and(|extra| extra <= MAX_RANDOM)
+    };
     match listed(&shared) {
         Some((_, whole)) => Some(whole),
         // A few kinds of insert may share their last bases by chance.
@@ -210,9 +212,9 @@ fn shared_sequence(reads: &[&[Base]]) -> Option<Vec<Base>> {
     let agreed = |offset| consensus(&held, offset).filter(|&(_, share)| share >= 0.8);
     let back = (1..).take_while(|&back| agreed(-back).is_some()).count() as isize;
     let shared: Vec<_> = (-back..).map_while(agreed).map(|(base, _)| base).collect();
-    // Some reads hold a run of A from before the adapter, or from past the end of the construct.
-    (shared.len() >= WORD && (shared[..WORD] != [A; WORD] || share(reads, &shared) >= 0.3))
-        .then_some(shared)
+    // What begins near the start of the reads is an insert that most of them have.
+    let inserts = held.iter().filter(|&&(_, at)| at as isize - back >= 10);
+    (shared.len() >= WORD && 2 * inserts.count() >= held.len()).then_some(shared)
 }
 
 /// The commonest base at `offset` from the given positions, and its share, if many reads reach it.
@@ -258,7 +260,8 @@ fn random_bases(inserts: &[(&[Base], u64)], from_3p: bool) -> Option<usize> {
     // In thousandths, so that the sum does not depend on the order of the map.
     let agreement = |votes: &[u64; N as usize + 1]| {
         let pairs = |n: u64| u128::from(n) * u128::from(n.saturating_sub(1));
-        1000 * votes.iter().map(|&n| pairs(n)).sum::<u128>() / pairs(votes.iter().sum())
+        let called = &votes[..usize::from(N)];
+        1000 * called.iter().map(|&n| pairs(n)).sum::<u128>() / pairs(called.iter().sum()).max(1)
     };
     copies.retain(|_, votes| votes[0].iter().sum::<u64>() >= 4);
     let is_random = |&at: &usize| {

@@ -18,6 +18,8 @@ use crate::sequence::{Base, N};
 pub const MAX_INSERT: usize = 50;
 /// The first records of a file, which show its kit and whether it is collapsed.
 const SAMPLE: usize = 30_000;
+/// Tags that are counted together, so that their cache misses overlap.
+const BATCH: usize = 512;
 /// Bases past this are not looked at.
 const MAX_READ: usize = 320;
 /// No sequencer's read is this short, so one that is has been trimmed.
@@ -193,6 +195,7 @@ impl Trimmer {
 struct Tally {
     library: Library,
     counts: HashMap<Tag, u32>,
+    waiting: Vec<(Tag, u32)>,
     /// Each insert with each of its UMIs, once after `settle`.
     molecules: Vec<(Tag, Tag)>,
 }
@@ -225,7 +228,12 @@ impl Tally {
             _ if has_n(insert) || umi.is_some_and(has_n) => library.ambiguous += count,
             _ if count == 0 => {}
             _ => match umi {
-                None => *self.counts.entry(Tag::new(insert)).or_default() += count as u32,
+                None => {
+                    self.waiting.push((Tag::new(insert), count as u32));
+                    if self.waiting.len() == BATCH {
+                        self.flush();
+                    }
+                }
                 Some(umi) => {
                     library.duplicates += count;
                     if self.molecules.len() == self.molecules.capacity() {
@@ -240,12 +248,19 @@ impl Tally {
         Ok(())
     }
 
+    fn flush(&mut self) {
+        for (tag, count) in self.waiting.drain(..) {
+            *self.counts.entry(tag).or_default() += count;
+        }
+    }
+
     fn settle(&mut self) {
         self.molecules.sort_unstable();
         self.molecules.dedup();
     }
 
     fn finish(mut self) -> Library {
+        self.flush();
         self.settle();
         self.library.duplicates -= self.molecules.len() as u64;
         for (tag, _) in self.molecules {

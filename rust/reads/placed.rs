@@ -136,9 +136,7 @@ impl Placed {
         let stacks = (self.stretches.iter())
             .flat_map(|stretch| stretch.stacks.iter().map(move |stack| (stretch, stack)));
         let proposes = |(_, stack): &(_, &Stack)| {
-            let anchor = stack.anchor as usize;
-            let lead = self.index.lead(anchor).filter(|_| self.is_rare(anchor));
-            lead.is_some_and(|lead| self.allows(lead, stack.rank))
+            self.is_rare(stack.anchor as usize) && self.allows(stack.tag as usize, stack.rank)
         };
         // A stack's sequencing errors are stacks too, with anchors of their own.
         let mut last = None;

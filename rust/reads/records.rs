@@ -1,6 +1,6 @@
 //! The records of a FASTQ, FASTA or BAM file.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -14,6 +14,7 @@ use crate::{Error, Refusal, Result};
 
 /// ShortStack's count of the reads that a BAM record stands for.
 const WEIGHT: Tag = Tag::new(b'X', b'W');
+const MAX_BAM_RECORD: u32 = 1 << 24;
 const CUT: &str = "the file ends within this record; copy or download it again";
 
 #[derive(Debug, thiserror::Error)]
@@ -181,11 +182,19 @@ fn bam(
     }
     let skipped = header.raw_sam_header_reader();
     (skipped.and_then(|mut text| text.discard_to_end())).map_err(damaged)?;
-    header.read_reference_sequences().map_err(damaged)?;
+    skip_references(reader.get_mut()).map_err(damaged)?;
 
     let (mut record, mut bases) = (noodles_bam::Record::default(), Vec::new());
     let mut aligned = HashSet::default();
-    while reader.read_record(&mut record).map_err(damaged)? > 0 {
+    loop {
+        // The parser would set aside as much memory as a damaged length asks for.
+        let next = reader.get_mut().fill_buf().map_err(damaged)?.first_chunk();
+        if next.is_some_and(|&length| u32::from_le_bytes(length) > MAX_BAM_RECORD) {
+            return Err("the BAM file is damaged, or holds no short reads".into());
+        }
+        if reader.read_record(&mut record).map_err(damaged)? == 0 {
+            return Ok(());
+        }
         let flags = record.flags();
         let second_mate = flags.is_last_segment() && !flags.is_first_segment();
         bases.clear();
@@ -211,6 +220,20 @@ fn bam(
             }))?;
         }
         *number += 1;
+    }
+}
+
+/// Passes over a BAM header's list of names and lengths, without keeping it.
+fn skip_references(stream: &mut impl Read) -> io::Result<()> {
+    fn number(stream: &mut impl Read) -> io::Result<u64> {
+        let mut bytes = [0; 4];
+        stream.read_exact(&mut bytes)?;
+        Ok(u32::from_le_bytes(bytes).into())
+    }
+    for _ in 0..number(stream)? {
+        let name = number(stream)?;
+        io::copy(&mut stream.take(name), &mut io::sink())?;
+        number(stream)?;
     }
     Ok(())
 }

@@ -46,7 +46,8 @@ pub(super) struct Stack {
     pub at: usize,
     pub reverse: bool,
     pub anchor: u32,
-    /// The rank of the fit of its most abundant tag.
+    /// One of its tags, and the rank of that tag's fit.
+    pub tag: u32,
     pub rank: u8,
 }
 
@@ -103,17 +104,19 @@ impl Search {
         let (mut found, mut stacks, mut previous) = (Found::default(), Vec::new(), 0);
         for places in sites.chunk_by(|a, b| a.0 == b.0) {
             let anchor = places[0].0;
-            let lead = (index.lead(anchor as usize)).filter(|_| places.len() <= MAX_PLACES);
             for &(_, which, at, strand) in places.iter().take(MAX_PLACES + 1) {
                 let place = Tag::of_place(&sequences[which as usize], at, strand);
                 let rest = place.0 & ((1 << REST_BITS) - 1);
                 found.sites.push((anchor - previous, rest as u32));
                 previous = anchor;
-                if let Some(fit) = lead.and_then(|lead| index.tags[lead].fit(place)) {
+                if places.len() <= MAX_PLACES
+                    && let Some((tag, fit)) = index.stack(anchor as usize, place)
+                {
                     let stack = Stack {
                         at,
                         reverse: strand == Strand::Reverse,
                         anchor,
+                        tag: tag as u32,
                         rank: fit.rank(),
                     };
                     stacks.push((which as usize, stack));

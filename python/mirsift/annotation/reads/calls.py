@@ -148,7 +148,7 @@ def _shares_reads(seen: Examined, better: Examined) -> bool:
     start = CONTEXT + seen.mature[0] - min(seen.mature + (seen.star or ()))
     core = seen.context[start : start + 18]
     places = (better.context[at : at + 18] for at in range(len(better.context) - 17))
-    return any(sum(map(str.__ne__, core, place)) <= 1 for place in places)
+    return any(sum(map(str.__ne__, core, place, strict=True)) <= 1 for place in places)
 
 
 def _call(stack: Stack, scores: Scores, index: int) -> Call:
