@@ -1,6 +1,6 @@
 """Writes the simulated library in `examples/`: `python -m training.reads.example`.
 
-The arms are MirGeneDB's. Their depths, loose ends, tails and errors, and the background, are made up.
+The arms are MirGeneDB's. Depths, loose ends, tails, errors and the background are made up.
 """
 
 import gzip
