@@ -65,3 +65,15 @@ pub fn chosen() -> Result<(&'static str, Level)> {
 pub fn level() -> Result<Level> {
     Ok(chosen()?.1)
 }
+
+/// Asks for a cache line that will soon be needed. `at` may lie outside `values`.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], at: usize) {
+    let _line = values.as_ptr().wrapping_add(at);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch accesses no memory and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_line.cast());
+    }
+}

@@ -6,11 +6,12 @@
 
 use faer::linalg::solvers::Solve;
 use faer::{Mat, MatRef, Side};
+use fearless_simd::Level;
 
 use super::chernoff::Chernoff;
-use super::{Moments, dot, invalid, secular};
+use super::{Moments, Unfit, add_multiple, dot, eigen, secular};
+use crate::Result;
 use crate::parallel::Workers;
-use crate::{Error, Result};
 
 /// The least variance of a class, relative to the pooled one, that rounding leaves meaningful.
 const LEAST_VARIANCE: f64 = 1e-12;
@@ -26,61 +27,53 @@ pub enum Criterion {
 }
 
 impl Criterion {
-    /// The projection: `d` rows, each of unit variance within the classes, on which the positive
-    /// mean is the higher.
-    pub fn project(self, moments: &Moments, d: usize, workers: &Workers) -> Result<Vec<f64>> {
-        let width = moments.means[0].len();
+    /// A projection for each of some moments of one width: `d` rows, each of unit variance within
+    /// the classes, on which the positive mean is the higher.
+    pub fn project(
+        self,
+        level: Level,
+        moments: &[Moments],
+        d: usize,
+        workers: &Workers,
+    ) -> Result<Vec<Vec<f64>>> {
+        let width = moments[0].means[0].len();
         if self == Self::Fda && d != 1 {
-            return invalid("FDA gives one component; use n_components=1, or HDA or CDA");
+            return Err(Unfit::OneComponent.into());
         }
         if !(1..=width).contains(&d) {
-            return invalid(format!(
-                "n_components is {d}, but must be from 1 to {width}, the number of columns"
-            ));
+            return Err(Unfit::Components { wanted: d, width }.into());
         }
-        let difference = moments.difference();
-        let mut rows = if self == Self::Fda {
-            fisher(moments, &difference)?
-        } else {
-            let basis = Basis::new(moments)?;
+        let spread = |basis: &Basis| {
             let mut rows = basis.leading_eigenvectors(d)?;
             if self == Self::Cda && d < width {
                 rows = basis.chernoff.maximise(rows, workers)?;
             }
-            basis.to_original(&rows)
+            Ok(basis.to_original(&rows))
         };
-        for row in rows.chunks_exact_mut(width) {
-            if dot(row, &difference) < 0.0 {
-                row.iter_mut().for_each(|value| *value = -*value);
+        let mut projections: Vec<_> = match self {
+            Self::Fda => moments.iter().map(fisher).collect::<Result<_>>(),
+            _ => Basis::each(level, moments)?.iter().map(spread).collect(),
+        }?;
+        for (rows, moments) in projections.iter_mut().zip(moments) {
+            let difference = moments.difference();
+            for row in rows.chunks_exact_mut(width) {
+                if dot(row, &difference) < 0.0 {
+                    row.iter_mut().for_each(|value| *value = -*value);
+                }
             }
         }
-        Ok(rows)
+        Ok(projections)
     }
 }
 
-pub(super) fn singular<E>(_: E) -> Error {
-    Error::Invalid(
-        "a covariance matrix is singular: columns are collinear or rows too few; raise `ridge`"
-            .into(),
-    )
-}
-
-fn within(moments: &Moments) -> Mat<f64> {
-    let ([p1, p2], [s1, s2]) = (moments.priors, &moments.covariances);
-    Mat::from_fn(s1.nrows(), s1.nrows(), |i, j| {
-        p1 * s1[(i, j)] + p2 * s2[(i, j)]
-    })
-}
-
-fn fisher(moments: &Moments, difference: &[f64]) -> Result<Vec<f64>> {
-    let factor = within(moments).llt(Side::Lower).map_err(singular)?;
-    let mut row = factor.solve(MatRef::from_column_major_slice(
-        difference,
-        difference.len(),
-        1,
-    ));
+fn fisher(moments: &Moments) -> Result<Vec<f64>> {
+    let (pooled, difference) = (moments.pooled(), moments.difference());
+    let n = difference.len();
+    let factor = MatRef::from_column_major_slice(&pooled, n, n).llt(Side::Lower);
+    let factor = factor.or(Err(Unfit::Singular))?;
+    let mut row = factor.solve(MatRef::from_column_major_slice(&difference, n, 1));
     let row = row.col_as_slice_mut(0);
-    let variance = dot(row, difference);
+    let variance = dot(row, &difference);
     if variance > 0.0 {
         row.iter_mut().for_each(|value| *value /= variance.sqrt());
     } else {
@@ -90,77 +83,67 @@ fn fisher(moments: &Moments, difference: &[f64]) -> Result<Vec<f64>> {
     Ok(row.to_vec())
 }
 
-/// Coordinates Uᵀ L⁻¹ x, where L Lᵀ is the pooled covariance and U diagonalises L⁻¹ S1 L⁻ᵀ.
+/// Coordinates in which the pooled covariance is the identity, and each class's is diagonal.
 pub struct Basis {
-    lower: Mat<f64>,
-    rotation: Mat<f64>,
+    /// A row for each coordinate, over the original columns.
+    axes: Vec<f64>,
     chernoff: Chernoff,
 }
 
 impl Basis {
-    pub fn new(moments: &Moments) -> Result<Self> {
-        let lower = within(moments)
-            .llt(Side::Lower)
-            .map_err(singular)?
-            .L()
-            .to_owned();
-        let width = lower.nrows();
-        let mut whitened = moments.covariances[0].clone();
-        lower.solve_lower_triangular_in_place(whitened.as_mut());
-        let mut whitened = whitened.transpose().to_owned();
-        lower.solve_lower_triangular_in_place(whitened.as_mut());
-        let eigen = whitened.self_adjoint_eigen(Side::Lower).map_err(singular)?;
-
-        let difference = moments.difference();
-        let mut gap = Mat::from_fn(width, 1, |i, _| difference[i]);
-        lower.solve_lower_triangular_in_place(gap.as_mut());
-        let rotation = eigen.U().to_owned();
-        let difference = (0..width).map(|j| dot(rotation.col_as_slice(j), gap.col_as_slice(0)));
-        let [p1, p2] = moments.priors;
-        let variances = |of: &dyn Fn(f64) -> f64| {
-            (0..width)
-                .map(|j| of(eigen.S()[j]).max(LEAST_VARIANCE))
-                .collect()
+    /// The basis of each of some moments of one width.
+    fn each(level: Level, moments: &[Moments]) -> Result<Vec<Self>> {
+        let width = moments[0].means[0].len();
+        let pencils = moments
+            .iter()
+            .map(|of| (&of.covariances[0][..], of.pooled()));
+        let solved = eigen::solve(level, &pencils.collect::<Vec<_>>(), width)?;
+        let basis = |(moments, eigen): (&Moments, eigen::Eigen)| {
+            let ([p1, p2], difference) = (moments.priors, moments.difference());
+            let first = eigen.values.iter().map(|v| v.max(LEAST_VARIANCE));
+            let second = eigen
+                .values
+                .iter()
+                .map(|v| ((1.0 - p1 * v) / p2).max(LEAST_VARIANCE));
+            let chernoff = Chernoff {
+                priors: moments.priors,
+                difference: times(&eigen.vectors, &difference),
+                variances: [first.collect(), second.collect()],
+            };
+            let axes = eigen.vectors;
+            Self { axes, chernoff }
         };
-        let chernoff = Chernoff {
-            priors: moments.priors,
-            difference: difference.collect(),
-            variances: [variances(&|v| v), variances(&|v| (1.0 - p1 * v) / p2)],
-        };
-        Ok(Self {
-            lower,
-            rotation,
-            chernoff,
-        })
+        Ok(moments.iter().zip(solved).map(basis).collect())
     }
 
     /// The Chernoff criterion of a projection of the original columns, and its gradient.
-    pub fn criterion(&self, rows: &[f64]) -> Result<(f64, Vec<f64>)> {
-        let width = self.lower.nrows();
-        let d = rows.len() / width;
-        let back = &self.lower * &self.rotation;
-        let turned = back.transpose() * MatRef::from_column_major_slice(rows, width, d);
-        let mut gradient = vec![0.0; rows.len()];
-        let Some(value) = self
-            .chernoff
-            .evaluate(&flatten(&turned), Some(&mut gradient))
-        else {
-            return invalid("the rows of the projection are not independent");
-        };
-        Ok((
-            value,
-            flatten(&(back * MatRef::from_column_major_slice(&gradient, width, d))),
-        ))
+    pub fn criterion(level: Level, moments: &Moments, rows: &[f64]) -> Result<(f64, Vec<f64>)> {
+        let basis = Self::each(level, std::slice::from_ref(moments))?.remove(0);
+        let (width, pooled) = (moments.means[0].len(), moments.pooled());
+        // The inverse of the axes is their transpose times the pooled covariance.
+        let turn = |row: &[f64]| times(&basis.axes, &times(&pooled, row));
+        let turned: Vec<_> = rows.chunks_exact(width).flat_map(turn).collect();
+        let mut gradient = vec![0.0; turned.len()];
+        let value = basis.chernoff.evaluate(&turned, Some(&mut gradient));
+        let gradient = basis.to_original(&gradient);
+        let back = gradient
+            .chunks_exact(width)
+            .flat_map(|row| times(&pooled, row));
+        Ok((value.ok_or(Unfit::DependentRows)?, back.collect()))
     }
 
     fn to_original(&self, rows: &[f64]) -> Vec<f64> {
-        let width = self.lower.nrows();
-        let rows = MatRef::from_column_major_slice(rows, width, rows.len() / width);
-        let mut original = &self.rotation * rows;
-        self.lower
-            .transpose()
-            .solve_upper_triangular_in_place(original.as_mut());
-        flatten(&original)
+        let width = self.chernoff.difference.len();
+        let mut original = vec![0.0; rows.len()];
+        for (sum, row) in original
+            .chunks_exact_mut(width)
+            .zip(rows.chunks_exact(width))
+        {
+            for (&weight, axis) in row.iter().zip(self.axes.chunks_exact(width)) {
+                add_multiple(sum, weight, axis);
+            }
+        }
+        original
     }
 
     /// HDA. In this basis its matrix is a diagonal plus m mᵀ.
@@ -177,7 +160,7 @@ impl Basis {
         }
         let entry = |i: usize, j: usize| m[i] * m[j] + if i == j { diagonal[i] } else { 0.0 };
         let eigen = Mat::from_fn(m.len(), m.len(), entry).self_adjoint_eigen(Side::Lower);
-        let eigen = eigen.map_err(singular)?;
+        let eigen = eigen.or(Err(Unfit::Singular))?;
         Ok(eigen
             .U()
             .col_iter()
@@ -188,9 +171,7 @@ impl Basis {
     }
 }
 
-fn flatten(matrix: &Mat<f64>) -> Vec<f64> {
-    (0..matrix.ncols())
-        .flat_map(|j| matrix.col_as_slice(j))
-        .copied()
-        .collect()
+fn times(matrix: &[f64], vector: &[f64]) -> Vec<f64> {
+    let rows = matrix.chunks_exact(vector.len());
+    rows.map(|row| dot(row, vector)).collect()
 }

@@ -4,7 +4,7 @@
 //! J = p1 p2 (A m)ᵀ W⁻¹ (A m) + ln det W − p1 ln det W_1 − p2 ln det W_2.
 //! Projections are row-major, and have so few rows that Gram–Schmidt beats a matrix library.
 
-use super::dot;
+use super::{add_multiple, dot, sum_of};
 use crate::Result;
 use crate::parallel::Workers;
 
@@ -23,13 +23,6 @@ struct Orthogonal {
     triangle: Vec<f64>,
     /// The rows' squared lengths.
     squares: Vec<f64>,
-}
-
-fn add_multiple(target: &mut [f64], factor: f64, row: &[f64]) {
-    target
-        .iter_mut()
-        .zip(row)
-        .for_each(|(sum, value)| *sum += factor * value);
 }
 
 impl Orthogonal {
@@ -81,13 +74,8 @@ impl Chernoff {
         let width = m.len();
         let pooled = Orthogonal::new(a, width, dot)?;
         let class = |c: usize| {
-            let inner = |x: &[f64], y: &[f64]| {
-                x.iter()
-                    .zip(y)
-                    .zip(&self.variances[c])
-                    .map(|((x, y), v)| x * y * v)
-                    .sum()
-            };
+            let variances = &self.variances[c][..];
+            let inner = |x: &[f64], y: &[f64]| sum_of([x, y, variances], |[x, y, v]| x * y * v);
             Orthogonal::new(a, width, inner)
         };
         let (first, second) = (class(0)?, class(1)?);
@@ -148,8 +136,10 @@ impl Chernoff {
         };
         let (mut gradient, mut trial) = (a.clone(), a.clone());
         let (mut step, mut value) = (1.0, f64::NEG_INFINITY);
-        'climb: for _ in 0..MAX_STEPS {
-            workers.check()?;
+        'climb: for taken in 0..MAX_STEPS {
+            if taken % 16 == 0 {
+                workers.check()?;
+            }
             let Some(here) = self.evaluate(&a, Some(&mut gradient)) else {
                 break;
             };

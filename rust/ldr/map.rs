@@ -4,10 +4,11 @@ use std::f64::consts::TAU;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::tile::{Column, ROWS, UNROLL, weighted_sum, write_rows};
-use super::{Table, invalid};
+use super::tile::{Column, LINE, ROWS, STRIDE, VECTORS, pairs, steps, weighted_sums, write_rows};
+use super::{Table, Unfit};
 use crate::Result;
 use crate::parallel::Workers;
+use crate::simd::prefetch;
 
 /// sin(2πu) / u as a polynomial in u², highest power first, interpolated at Chebyshev nodes.
 /// The sine is within 5e-16 for |u| ≤ ¼.
@@ -22,6 +23,7 @@ const SINE: [f64; 8] = [
     TAU,
 ];
 
+#[derive(PartialEq)]
 pub enum Map {
     Identity,
     /// Each x, each x², then each product of two.
@@ -38,7 +40,7 @@ impl Map {
     /// From angles in radians, with a row of `weights` for each input.
     pub fn fourier(weights: &[f64], offsets: &[f64]) -> Result<Self> {
         if weights.is_empty() || !weights.len().is_multiple_of(offsets.len()) {
-            return invalid("the RBF map's weights do not match its offsets");
+            return Err(Unfit::Mismatched.into());
         }
         let by_output = (0..offsets.len()).flat_map(|j| weights[j..].iter().step_by(offsets.len()));
         Ok(Self::Fourier {
@@ -55,16 +57,18 @@ impl Map {
             Self::Fourier { weights, offsets } if weights.len() == inputs * offsets.len() => {
                 Ok(offsets.len())
             }
-            Self::Fourier { .. } => invalid(format!("the RBF map is not for {inputs} columns")),
+            Self::Fourier { .. } => Err(Unfit::Mismatched.into()),
         }
     }
 
-    /// Fills `mapped` from the tile that `load` writes. `inputs` is room for that tile.
+    /// Maps `rows` rows of the tile that `load` writes, and subtracts `pivot`. `inputs` is room for
+    /// that tile.
     pub(super) fn fill(
         &self,
         level: Level,
         load: impl FnOnce(&mut [Column]),
         inputs: &mut [Column],
+        (rows, pivot): (usize, &[f64]),
         mapped: &mut [Column],
     ) {
         match self {
@@ -76,9 +80,16 @@ impl Map {
             }
             Self::Fourier { weights, offsets } => {
                 load(inputs);
-                fourier(level, inputs, weights, offsets, mapped);
+                return fourier(level, (inputs, rows), (weights, offsets), pivot, mapped);
             }
         }
+        dispatch!(level, _ => {
+            for (column, pivot) in mapped.iter_mut().zip(pivot) {
+                for value in &mut column[..rows] {
+                    *value -= pivot;
+                }
+            }
+        });
     }
 
     /// Maps a whole table into `out`, row-major.
@@ -91,14 +102,20 @@ impl Map {
     ) -> Result<()> {
         let width = self.width(table.width)?;
         if out.len() != table.rows() * width {
-            return invalid("the output has the wrong shape");
+            return Err(Unfit::Mismatched.into());
         }
         let mut inputs = vec![Column::ZERO; table.width];
-        let mut mapped = vec![Column::ZERO; width];
+        let (mut mapped, origin) = (vec![Column::ZERO; width], vec![0.0; width]);
         for (index, out) in out.chunks_mut(ROWS * width).enumerate() {
             workers.check()?;
             let load = |tile: &mut _| table.gather(index * ROWS..table.rows(), tile);
-            self.fill(level, load, &mut inputs, &mut mapped);
+            self.fill(
+                level,
+                load,
+                &mut inputs,
+                (out.len() / width, &origin),
+                &mut mapped,
+            );
             write_rows(&mapped, out);
         }
         Ok(())
@@ -118,43 +135,73 @@ fn multiply(level: Level, inputs: &[Column], products: &mut [Column]) {
     });
 }
 
-fn fourier(level: Level, inputs: &[Column], weights: &[f64], offsets: &[f64], out: &mut [Column]) {
+fn fourier(
+    level: Level,
+    inputs: (&[Column], usize),
+    (weights, offsets): (&[f64], &[f64]),
+    pivot: &[f64],
+    out: &mut [Column],
+) {
     let amplitude = (2.0 / offsets.len() as f64).sqrt();
     let sine = SINE.map(|coefficient| coefficient * amplitude);
+    let mut reduced = [Column::ZERO; 2];
     dispatch!(level, simd => {
-        for ((weights, &offset), out) in weights.chunks_exact(inputs.len()).zip(offsets).zip(out) {
-            cosines(simd, inputs, weights, offset, &sine, out);
+        for [first, second] in pairs(offsets.len()) {
+            angles(simd, inputs, (weights, offsets), [first, second], &mut reduced);
+            for (output, reduced) in (first..second + 1).zip(&reduced) {
+                sines(simd, (reduced, inputs.1), &sine, pivot[output], &mut out[output]);
+            }
         }
     });
 }
 
-/// Angles in turns reduce exactly: cos 2πt = sin 2π(¼ − |t − round t|).
+/// Angles in turns reduce exactly: cos 2πt = sin 2πu, with u = ¼ − |t − round t|. This writes u.
 #[inline(always)]
-fn cosines<S: Simd>(
+fn angles<S: Simd>(
     simd: S,
-    inputs: &[Column],
-    weights: &[f64],
-    offset: f64,
+    (inputs, rows): (&[Column], usize),
+    map: (&[f64], &[f64]),
+    pair: [usize; 2],
+    out: &mut [Column; 2],
+) {
+    for row in steps::<S>(rows) {
+        let turns = weighted_sums::<S, false>(simd, (inputs, row), map, pair);
+        for (turns, out) in turns.iter().zip(&mut *out) {
+            for (i, &t) in turns.iter().enumerate() {
+                let u = S::f64s::splat(simd, 0.25) - (t - t.round_ties_even()).abs();
+                out.store::<S>(row + i * S::f64s::LEN, u);
+            }
+        }
+    }
+}
+
+/// `out` = sin 2πu − `pivot`.
+#[inline(always)]
+fn sines<S: Simd>(
+    simd: S,
+    (u, rows): (&Column, usize),
     sine: &[f64; 8],
+    pivot: f64,
     out: &mut Column,
 ) {
-    for step in 0..ROWS / (UNROLL * S::f64s::LEN) {
-        let row = step * UNROLL * S::f64s::LEN;
-        let mut angles = weighted_sum(simd, inputs, weights, offset, row);
-        let mut squares = angles;
-        for (angle, square) in angles.iter_mut().zip(&mut squares) {
-            *angle = S::f64s::splat(simd, 0.25) - (*angle - angle.round_ties_even()).abs();
-            *square = *angle * *angle;
+    let lanes = S::f64s::LEN;
+    for row in steps::<S>(rows) {
+        let mut sums = [S::f64s::splat(simd, sine[0]); VECTORS];
+        let mut squares = sums;
+        for (i, square) in squares.iter_mut().enumerate() {
+            *square = u.load(simd, row + i * lanes) * u.load(simd, row + i * lanes);
+            if (i * lanes).is_multiple_of(LINE) {
+                // The columns of a kept tile come from far down the cache.
+                prefetch(&out[..], 2 * STRIDE + row + i * lanes);
+            }
         }
-        let mut sums = [S::f64s::splat(simd, sine[0]); UNROLL];
         for &coefficient in &sine[1..] {
-            let coefficient = S::f64s::splat(simd, coefficient);
             for (sum, &square) in sums.iter_mut().zip(&squares) {
                 *sum = sum.mul_add(square, coefficient);
             }
         }
-        for i in 0..UNROLL {
-            out.store::<S>(row + i * S::f64s::LEN, sums[i] * angles[i]);
+        for (i, &sum) in sums.iter().enumerate() {
+            out.store::<S>(row + i * lanes, sum * u.load(simd, row + i * lanes) - pivot);
         }
     }
 }

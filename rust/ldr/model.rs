@@ -1,277 +1,79 @@
-//! Fitting and applying the whole classifier.
+//! Fitting and applying one classifier.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
-use super::scatter::{Scatter, pivot};
-use super::table::{Sample, Streamed, all_finite, by_class};
-use super::tile::{Column, ROWS, claim, combine, write_rows};
+use super::discriminant::{Scores, check_finite, score_rows};
+use super::mapped::{CHECK_EVERY, Mapped, Memory, Source};
+use super::scatter::Scatter;
+use super::table::{Layout, Tile};
+use super::tile::{Column, ROWS, write_rows};
 use super::{
-    Boundary, Criterion, MAX_WIDTH, Map, Moments, Rule, Scaling, Table, dot, gm_threshold, invalid,
+    Boundary, Discriminant, MAX_WIDTH, Map, Moments, Scaling, Settings, Table, Unfit, dot,
+    gm_threshold,
 };
 use crate::Result;
 use crate::parallel::Workers;
 
-/// The ridge when rows are too few to estimate a covariance. Under a small one, the directions
-/// that a class merely failed to span would look decisive.
-const FEW_ROWS_RIDGE: f64 = 1.0;
-/// Tiles between looks at the clock, which cost as much as a narrow tile does.
-const CHECK_EVERY: usize = 16;
-
-pub struct Settings {
-    pub map: Map,
-    pub criterion: Criterion,
-    pub rule: Rule,
-    pub components: usize,
-    /// Added to the variances of both classes, as a share of each column's overall variance.
-    pub ridge: f64,
-    /// On the log-likelihood ratio; `None` fits it for Gm.
-    pub threshold: Option<f64>,
-}
-
-/// Memory that one fit leaves to the next.
-#[derive(Default)]
-pub(super) struct Scratch {
-    /// Mapped tiles are kept for the second pass while they take no more columns than this.
-    keep: usize,
-    inputs: Vec<Column>,
-    mapped: Vec<Column>,
-    points: Vec<Column>,
-    scores: [Vec<f64>; 2],
-}
-
-impl Scratch {
-    /// For many fits in a row. To a single fit, fresh memory costs more than mapping twice.
-    pub fn reused() -> Self {
-        Self {
-            keep: 1 << 15,
-            ..Self::default()
-        }
-    }
-}
-
-/// What is learnt about mapped rows z: y = `rows` z + `offsets`, and a call above `threshold`.
-pub struct Discriminant {
-    pub rows: Vec<f64>,
-    pub offsets: Vec<f64>,
-    pub boundary: Boundary,
-    pub threshold: f64,
-}
-
-/// The first pass over a sample: its moments, the pivot that their means are measured from, and
-/// whether the scratch still holds every mapped tile, less that pivot.
-fn measure(
-    level: Level,
-    sample: &impl Sample,
-    (inputs, map): (usize, &Map),
-    scratch: &mut Scratch,
-    workers: &Workers,
-) -> Result<(Moments, Vec<f64>, bool)> {
-    let width = map.width(inputs)?;
-    if width > MAX_WIDTH {
-        return invalid(format!(
-            "{width} columns, after mapping, are too many to fit: the limit is {MAX_WIDTH}"
-        ));
-    }
-    let needed = sample.tiles().count() * width;
-    let kept = needed <= scratch.keep;
-    let mapped = claim(&mut scratch.mapped, if kept { needed } else { width });
-    let inputs = claim(&mut scratch.inputs, inputs);
-    let (mut classes, mut origin) = ([Scatter::new(width), Scatter::new(width)], Vec::new());
-    for (number, (class, index, rows)) in sample.tiles().enumerate() {
-        if number % CHECK_EVERY == 0 {
-            workers.check()?;
-        }
-        let tile = &mut mapped[if kept { number * width } else { 0 }..][..width];
-        map.fill(level, |tile| sample.load(class, index, tile), inputs, tile);
-        if number == 0 {
-            origin = pivot(tile, rows);
-        }
-        classes[class].add(level, tile, rows, &origin);
-    }
-    Ok((Scatter::moments(&classes), origin, kept))
-}
-
-fn regularise(moments: &mut Moments, counts: [usize; 2], settings: &Settings) {
-    let pooled = settings.criterion == Criterion::Fda;
-    let freedom = if pooled {
-        counts[0] + counts[1] - 2
-    } else {
-        counts[0].min(counts[1]) - 1
-    };
-    let variances = moments.variances();
-    let few = freedom < variances.iter().filter(|&&variance| variance > 0.0).count();
-    let ridge = if few {
-        settings.ridge.max(FEW_ROWS_RIDGE)
-    } else {
-        settings.ridge
-    };
-    for covariance in &mut moments.covariances {
-        for (j, &variance) in variances.iter().enumerate() {
-            covariance[(j, j)] += if variance > 0.0 {
-                ridge * variance
-            } else {
-                1.0
-            };
-        }
-    }
-}
-
-impl Discriminant {
-    pub(super) fn fit(
-        level: Level,
-        sample: &impl Sample,
-        inputs: usize,
-        settings: &Settings,
-        scratch: &mut Scratch,
-        workers: &Workers,
-    ) -> Result<Self> {
-        let map = &settings.map;
-        let (mut moments, origin, kept) = measure(level, sample, (inputs, map), scratch, workers)?;
-        regularise(&mut moments, sample.counts(), settings);
-        let rows = settings
-            .criterion
-            .project(&moments, settings.components, workers)?;
-        let [m1, m2] = &moments.means;
-        let centre = |row: &[f64]| -(dot(row, m1) + dot(row, m2)) / 2.0;
-        let mut fitted = Self {
-            offsets: rows.chunks_exact(origin.len()).map(centre).collect(),
-            boundary: Boundary::new(settings.rule, &moments, &rows)?,
-            rows,
-            threshold: 0.0,
-        };
-        fitted.threshold = match settings.threshold {
-            Some(threshold) => threshold,
-            None => {
-                let source = if kept {
-                    Source::Kept
-                } else {
-                    Source::Centred(&origin)
-                };
-                let [positives, negatives] =
-                    fitted.scores(level, sample, (inputs, map), source, scratch, workers)?;
-                gm_threshold(positives, negatives)
-            }
-        };
-        for (offset, row) in fitted
-            .offsets
-            .iter_mut()
-            .zip(fitted.rows.chunks_exact(origin.len()))
-        {
-            *offset -= dot(row, &origin);
-        }
-        Ok(fitted)
-    }
-
-    /// The log-likelihood ratios of a sample, by class.
-    pub(super) fn scores<'s>(
-        &self,
-        level: Level,
-        sample: &impl Sample,
-        (inputs, map): (usize, &Map),
-        source: Source,
-        scratch: &'s mut Scratch,
-        workers: &Workers,
-    ) -> Result<&'s mut [Vec<f64>; 2]> {
-        let width = map.width(inputs)?;
-        let inputs = claim(&mut scratch.inputs, inputs);
-        let points = claim(&mut scratch.points, self.offsets.len());
-        for (scores, count) in scratch.scores.iter_mut().zip(sample.counts()) {
-            scores.clear();
-            scores.reserve(count);
-        }
-        let mut scores = Column::ZERO;
-        for (number, (class, index, rows)) in sample.tiles().enumerate() {
-            if number % CHECK_EVERY == 0 {
-                workers.check()?;
-            }
-            let tile = if let Source::Kept = source {
-                &scratch.mapped[number * width..][..width]
-            } else {
-                let tile = claim(&mut scratch.mapped, width);
-                map.fill(level, |tile| sample.load(class, index, tile), inputs, tile);
-                if let Source::Centred(origin) = source {
-                    subtract(level, tile, origin);
-                }
-                &*tile
-            };
-            self.project(level, tile, points);
-            self.boundary.score(level, points, &mut scores);
-            scratch.scores[class].extend_from_slice(&scores[..rows]);
-        }
-        scratch
-            .scores
-            .iter()
-            .try_for_each(|scores| check_finite(level, scores))?;
-        Ok(&mut scratch.scores)
-    }
-
-    fn project(&self, level: Level, mapped: &[Column], points: &mut [Column]) {
-        dispatch!(level, simd => {
-            for ((row, &offset), out) in self.rows.chunks_exact(mapped.len()).zip(&self.offsets).zip(points) {
-                combine(simd, mapped, row, offset, out);
-            }
-        });
-    }
-}
-
-/// Where the mapped tiles of a sample come from.
-#[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
-    Mapped,
-    /// Mapped again, less this pivot: the same bits as the first pass had.
-    Centred(&'a [f64]),
-    /// Left in the scratch by the first pass.
-    Kept,
-}
-
-fn subtract(level: Level, tile: &mut [Column], origin: &[f64]) {
-    dispatch!(level, _ => {
-        for (column, origin) in tile.iter_mut().zip(origin) {
-            for value in column.iter_mut() {
-                *value -= origin;
-            }
-        }
-    });
-}
-
-fn check_finite(level: Level, values: &[f64]) -> Result<()> {
-    if dispatch!(level, _ => all_finite(values)) {
-        return Ok(());
-    }
-    invalid("X has values too far from the training data to be scored")
-}
-
-/// A fitted classifier, but for its map.
+/// A fitted classifier, but for its map. It calls a log-likelihood ratio above `threshold`.
 pub struct Model {
     pub scaling: Scaling,
     pub discriminant: Discriminant,
+    pub threshold: f64,
+}
+
+/// The rows of a table, scaled as they are read.
+struct Streamed<'a> {
+    level: Level,
+    table: Table<'a>,
+    layout: Layout,
+    scaling: &'a Scaling,
+}
+
+impl Source for Streamed<'_> {
+    fn width(&self) -> usize {
+        self.table.width
+    }
+
+    fn tiles(&self) -> &[Tile] {
+        &self.layout.tiles
+    }
+
+    fn load(&self, tile: &Tile, out: &mut [Column]) {
+        let rows = &self.layout.order[tile.rows.clone()];
+        self.table.gather(rows.iter().copied(), out);
+        self.scaling.apply(self.level, out);
+    }
+}
+
+/// A whole table. Its tiles are not kept: to a single fit, fresh memory costs more than mapping twice.
+fn stream<'a>(
+    level: Level,
+    (table, labels): (Table<'a>, &[bool]),
+    (scaling, map): (&'a Scaling, &'a Map),
+    memory: &'a mut Memory,
+    workers: &'a Workers<'a>,
+) -> Result<Mapped<'a, Streamed<'a>>> {
+    let source = Streamed {
+        level,
+        table,
+        layout: Layout::new(table, labels, [0..table.rows()])?,
+        scaling,
+    };
+    Mapped::new(level, (source, 0), map, (memory, 0), workers)
 }
 
 impl Moments {
     /// Of a table's own columns.
     pub fn of(level: Level, table: Table, labels: &[bool], workers: &Workers) -> Result<Self> {
-        let scaling = &Scaling {
+        let scaling = Scaling {
             low: vec![0.0; table.width],
             factor: vec![1.0; table.width],
         };
-        let classes = by_class(table, labels, 0..table.rows())?;
-        let sample = Streamed {
-            level,
-            table,
-            classes,
-            scaling,
-        };
-        let (mut moments, origin, _) = measure(
-            level,
-            &sample,
-            (table.width, &Map::Identity),
-            &mut Scratch::default(),
-            workers,
-        )?;
+        let (how, memory) = ((&scaling, &Map::Identity), &mut Memory::default());
+        let mut mapped = stream(level, (table, labels), how, memory, workers)?;
+        let mut moments = Self::new(&mapped.sums(&mut Scatter::new(level, table.width), |_| true)?);
         for mean in &mut moments.means {
-            mean.iter_mut()
-                .zip(&origin)
-                .for_each(|(mean, origin)| *mean += origin);
+            super::add_multiple(mean, 1.0, &mapped.pivot);
         }
         Ok(moments)
     }
@@ -285,20 +87,33 @@ impl Model {
         settings: &Settings,
         workers: &Workers,
     ) -> Result<Self> {
-        let classes = by_class(table, labels, 0..table.rows())?;
         let scaling = Scaling::fit(table, 0..table.rows())?;
-        let sample = Streamed {
-            level,
-            table,
-            classes,
-            scaling: &scaling,
+        let (how, memory) = ((&scaling, &settings.map), &mut Memory::default());
+        let mut mapped = stream(level, (table, labels), how, memory, workers)?;
+        let width = mapped.pivot.len();
+        let moments = [settings.moments(&mapped.sums(&mut Scatter::new(level, width), |_| true)?)];
+        let rows = (settings.criterion).project(level, &moments, settings.components, workers)?;
+        let fitted = [(
+            Discriminant::new(settings.rule, &moments[0], &rows[0])?,
+            None,
+        )];
+        let threshold = match settings.threshold {
+            Some(threshold) => threshold,
+            None => {
+                let mut scores = [Scores::default()];
+                score_rows(&mut mapped, &fitted, &mut scores)?;
+                let [positives, negatives] = &mut scores[0].training;
+                gm_threshold(level, positives, negatives)
+            }
         };
-        let scratch = &mut Scratch::default();
-        let discriminant =
-            Discriminant::fit(level, &sample, table.width, settings, scratch, workers)?;
+        let [(mut discriminant, _)] = fitted;
+        for (offset, row) in discriminant.offsets.iter_mut().zip(rows[0].chunks(width)) {
+            *offset -= dot(row, &mapped.pivot);
+        }
         Ok(Self {
             scaling,
             discriminant,
+            threshold,
         })
     }
 
@@ -311,34 +126,23 @@ impl Model {
         decide: bool,
         workers: &Workers,
     ) -> Result<Vec<f64>> {
-        let Self {
-            scaling,
-            discriminant: fitted,
-        } = self;
+        let (scaling, fitted) = (&self.scaling, &self.discriminant);
         let (width, d) = (map.width(table.width)?, fitted.offsets.len());
-        if scaling.low.len() != table.width {
-            return invalid(format!(
-                "X has {} features, but the model takes {}",
-                table.width,
-                scaling.low.len()
-            ));
+        let (found, wanted) = (table.width, scaling.low.len());
+        if found != wanted {
+            return Err(Unfit::OtherWidth { found, wanted }.into());
         }
         let Boundary {
             quadratic, linear, ..
         } = &fitted.boundary;
-        let sizes = [
-            scaling.factor.len(),
-            fitted.rows.len(),
-            quadratic.len(),
-            linear.len(),
-        ];
+        let sizes = [&scaling.factor, &fitted.rows, quadratic, linear].map(Vec::len);
         if d == 0 || width > MAX_WIDTH || sizes != [table.width, d * width, d * d, d] {
-            return invalid("the model's arrays do not fit together");
+            return Err(Unfit::Mismatched.into());
         }
         let [mut inputs, mut mapped, mut points] =
             [table.width, width, d].map(|n| vec![Column::ZERO; n]);
         let (outputs, mut scores) = (if decide { 1 } else { d }, Column::ZERO);
-        let mut out = vec![0.0; table.rows() * outputs];
+        let (mut out, origin) = (vec![0.0; table.rows() * outputs], vec![0.0; width]);
         for (index, out) in out.chunks_mut(ROWS * outputs).enumerate() {
             if index % CHECK_EVERY == 0 {
                 workers.check()?;
@@ -347,13 +151,14 @@ impl Model {
                 table.gather(index * ROWS..table.rows(), tile);
                 scaling.apply(level, tile);
             };
-            map.fill(level, load, &mut inputs, &mut mapped);
-            fitted.project(level, &mapped, &mut points);
+            let rows = out.len() / outputs;
+            map.fill(level, load, &mut inputs, (rows, &origin), &mut mapped);
+            fitted.project(level, &mapped, rows, &mut points);
             if decide {
-                fitted.boundary.score(level, &points, &mut scores);
-                out.iter_mut()
-                    .zip(scores.iter())
-                    .for_each(|(out, score)| *out = score - fitted.threshold);
+                fitted.boundary.score(level, &points, rows, &mut scores);
+                for (out, score) in out.iter_mut().zip(scores.iter()) {
+                    *out = score - self.threshold;
+                }
             } else {
                 write_rows(&points, out);
             }

@@ -1,8 +1,10 @@
 //! Row-major input, its scaling, and its division into classes.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
-use super::invalid;
+use super::Unfit;
 use super::tile::{Column, ROWS};
 use crate::Result;
 
@@ -16,7 +18,7 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn new(level: Level, values: &'a [f64], width: usize) -> Result<Self> {
         if width == 0 {
-            return invalid("X has no columns");
+            return Err(Unfit::NoColumns.into());
         }
         if dispatch!(level, _ => all_finite(values)) {
             return Ok(Self { values, width });
@@ -28,9 +30,7 @@ impl<'a> Table<'a> {
             "infinity"
         };
         let (row, column) = (at / width, at % width);
-        invalid(format!(
-            "Input X contains {what}, at row {row}, column {column}"
-        ))
+        Err(Unfit::NotFinite { what, row, column }.into())
     }
 
     pub fn rows(&self) -> usize {
@@ -38,7 +38,7 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    fn row(&self, index: usize) -> &'a [f64] {
+    pub(super) fn row(&self, index: usize) -> &'a [f64] {
         &self.values[index * self.width..][..self.width]
     }
 
@@ -79,8 +79,8 @@ impl Scaling {
         }
         let factor = low.iter().zip(&high).enumerate().map(|(j, (low, high))| {
             let range = high - low;
-            if range.is_infinite() {
-                return invalid(format!("the values of column {j} are too large"));
+            if range == f64::INFINITY {
+                return Err(Unfit::TooLarge(j).into());
             }
             // Values that differ by rounding alone would be blown up into noise.
             let varies = range.is_normal() && range > 4.0 * f64::EPSILON * high.abs();
@@ -101,64 +101,46 @@ impl Scaling {
     }
 }
 
-/// Scaled rows of both classes, a tile at a time.
-pub(super) trait Sample {
-    fn counts(&self) -> [usize; 2];
-
-    fn load(&self, class: usize, index: usize, tile: &mut [Column]);
-
-    /// The class, index and number of rows of every tile.
-    fn tiles(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        let counts = self.counts();
-        (0..2).flat_map(move |class| {
-            let rows = move |index| ROWS.min(counts[class] - index * ROWS);
-            (0..counts[class].div_ceil(ROWS)).map(move |index| (class, index, rows(index)))
-        })
-    }
+/// Up to [`ROWS`] rows of one class and one block, as places in [`Layout::order`].
+#[derive(Clone)]
+pub(super) struct Tile {
+    pub class: usize,
+    pub block: usize,
+    pub rows: Range<usize>,
 }
 
-/// Row numbers by class. Both classes must be present.
-pub(super) fn by_class(
-    table: Table,
-    labels: &[bool],
-    rows: impl Iterator<Item = usize>,
-) -> Result<[Vec<usize>; 2]> {
-    if labels.len() != table.rows() {
-        return invalid(format!(
-            "X has {} rows, but y has {}",
-            table.rows(),
-            labels.len()
-        ));
-    }
-    let mut classes = [Vec::new(), Vec::new()];
-    for row in rows {
-        let Some(&positive) = labels.get(row) else {
-            return invalid(format!("a fold names row {row}, which X does not have"));
-        };
-        classes[usize::from(!positive)].push(row);
-    }
-    if classes.iter().any(Vec::is_empty) {
-        return invalid("a set of rows holds only one class, and both are needed");
-    }
-    Ok(classes)
+/// Row numbers by block and then by class, in tiles.
+pub(super) struct Layout {
+    pub order: Vec<usize>,
+    pub tiles: Vec<Tile>,
 }
 
-/// Rows of a table, scaled as they are read.
-pub(super) struct Streamed<'a> {
-    pub level: Level,
-    pub table: Table<'a>,
-    pub classes: [Vec<usize>; 2],
-    pub scaling: &'a Scaling,
-}
-
-impl Sample for Streamed<'_> {
-    fn counts(&self) -> [usize; 2] {
-        self.classes.each_ref().map(Vec::len)
-    }
-
-    fn load(&self, class: usize, index: usize, tile: &mut [Column]) {
-        self.table
-            .gather(self.classes[class][index * ROWS..].iter().copied(), tile);
-        self.scaling.apply(self.level, tile);
+impl Layout {
+    /// Each block must hold both classes.
+    pub fn new(
+        table: Table,
+        labels: &[bool],
+        blocks: impl IntoIterator<Item = impl Iterator<Item = usize> + Clone>,
+    ) -> Result<Self> {
+        if let (rows, labels) = (table.rows(), labels.len())
+            && rows != labels
+        {
+            return Err(Unfit::OtherLength { rows, labels }.into());
+        }
+        let (mut order, mut tiles) = (Vec::with_capacity(labels.len()), Vec::new());
+        for (block, rows) in blocks.into_iter().enumerate() {
+            for (class, positive) in [true, false].into_iter().enumerate() {
+                let start = order.len();
+                order.extend(rows.clone().filter(|&row| labels[row] == positive));
+                if order.len() == start {
+                    return Err(Unfit::OneClass.into());
+                }
+                for first in (start..order.len()).step_by(ROWS) {
+                    let rows = first..order.len().min(first + ROWS);
+                    tiles.push(Tile { class, block, rows });
+                }
+            }
+        }
+        Ok(Self { order, tiles })
     }
 }

@@ -4,23 +4,30 @@ use std::ops::{Deref, DerefMut};
 
 use fearless_simd::prelude::*;
 
+use crate::simd::prefetch;
+
 /// Small enough that a tile of some twenty columns stays in the first-level cache.
 pub const ROWS: usize = 128;
-/// Vectors in flight at once, to hide the latency of a chain of multiply-adds.
-pub const UNROLL: usize = 8;
+/// The vectors of a column that are in flight at once, to hide the latency of multiply-adds.
+pub const VECTORS: usize = 4;
+/// The values in a cache line.
+pub const LINE: usize = 8;
+/// From one column to the next, in values.
+pub const STRIDE: usize = ROWS + LINE;
 
-/// Values past a tile's last row are arbitrary.
+/// Values past a tile's last row are arbitrary. A spare line keeps the same rows of different
+/// columns out of one set of the cache.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub struct Column([f64; ROWS]);
+pub struct Column([f64; ROWS], [f64; LINE]);
 
-// SAFETY: a column is an array of floats, and its size is a multiple of its alignment.
+// SAFETY: a column is two arrays of floats, and its size is a multiple of its alignment.
 unsafe impl bytemuck::Zeroable for Column {}
 // SAFETY: as above, there is no padding and every bit pattern is valid.
 unsafe impl bytemuck::Pod for Column {}
 
 impl Column {
-    pub const ZERO: Self = Self([0.0; ROWS]);
+    pub const ZERO: Self = Self([0.0; ROWS], [0.0; LINE]);
 
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, row: usize) -> S::f64s {
@@ -57,37 +64,44 @@ pub fn claim(buffer: &mut Vec<Column>, len: usize) -> &mut [Column] {
     &mut buffer[..len]
 }
 
-/// `offset + Σ weight × column`, for [`UNROLL`] vectors of rows from `row`.
+/// The first row of each step of [`VECTORS`] vectors that it takes to cover `rows`.
 #[inline(always)]
-pub fn weighted_sum<S: Simd>(
-    simd: S,
-    tile: &[Column],
-    weights: &[f64],
-    offset: f64,
-    row: usize,
-) -> [S::f64s; UNROLL] {
-    let mut sums = [S::f64s::splat(simd, offset); UNROLL];
-    for (column, &weight) in tile.iter().zip(weights) {
-        let weight = S::f64s::splat(simd, weight);
-        for (i, sum) in sums.iter_mut().enumerate() {
-            *sum = column
-                .load(simd, row + i * S::f64s::LEN)
-                .mul_add(weight, *sum);
-        }
-    }
-    sums
+pub fn steps<S: Simd>(rows: usize) -> impl Iterator<Item = usize> {
+    // The remainder changes nothing, but shows the compiler that a step lies within a column.
+    (0..rows.div_ceil(VECTORS * S::f64s::LEN)).map(|step| step * VECTORS * S::f64s::LEN % ROWS)
 }
 
-/// `out = offset + Σ weight × column`.
+/// The numbers below `count` in twos. An odd last one is repeated.
 #[inline(always)]
-pub fn combine<S: Simd>(simd: S, tile: &[Column], weights: &[f64], offset: f64, out: &mut Column) {
-    for step in 0..ROWS / (UNROLL * S::f64s::LEN) {
-        let row = step * UNROLL * S::f64s::LEN;
-        let sums = weighted_sum(simd, tile, weights, offset, row);
-        for (i, &sum) in sums.iter().enumerate() {
-            out.store::<S>(row + i * S::f64s::LEN, sum);
+pub fn pairs(count: usize) -> impl Iterator<Item = [usize; 2]> {
+    (0..count.div_ceil(2)).map(move |k| [2 * k, (2 * k + 1).min(count - 1)])
+}
+
+/// One step of `offset + Σ weight × column`, for two rows of `weights`, which share their loads.
+/// With `AHEAD`, it asks for the same step of the tile that follows in memory.
+#[inline(always)]
+pub fn weighted_sums<S: Simd, const AHEAD: bool>(
+    simd: S,
+    (tile, row): (&[Column], usize),
+    (weights, offsets): (&[f64], &[f64]),
+    pair: [usize; 2],
+) -> [[S::f64s; VECTORS]; 2] {
+    let (lanes, n) = (S::f64s::LEN, tile.len());
+    let mut first = [S::f64s::splat(simd, offsets[pair[0]]); VECTORS];
+    let mut second = [S::f64s::splat(simd, offsets[pair[1]]); VECTORS];
+    let weights = weights[pair[0] * n..][..n]
+        .iter()
+        .zip(&weights[pair[1] * n..][..n]);
+    for (column, (&a, &b)) in tile.iter().zip(weights) {
+        for i in 0..VECTORS {
+            if AHEAD && (i * lanes).is_multiple_of(LINE) {
+                prefetch(&column[..], n * STRIDE + row + i * lanes);
+            }
+            let value = column.load(simd, row + i * lanes);
+            (first[i], second[i]) = (value.mul_add(a, first[i]), value.mul_add(b, second[i]));
         }
     }
+    [first, second]
 }
 
 /// Writes a tile's first rows to `out`, row by row.

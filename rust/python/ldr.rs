@@ -1,6 +1,5 @@
 //! Discriminants, and the groups that cross-validation keeps together.
 
-use faer::Mat;
 use numpy::{
     Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn, PyReadwriteArray2,
     PyUntypedArrayMethods,
@@ -76,7 +75,7 @@ fn to_moments((difference, first, second, prior): &Classes) -> PyResult<Moments>
     Ok(Moments {
         priors: [*prior, 1.0 - prior],
         means: [difference, vec![0.0; n]],
-        covariances: covariances.map(|values| Mat::from_fn(n, n, |i, j| values[i * n + j])),
+        covariances,
     })
 }
 
@@ -149,6 +148,7 @@ fn fit<'py>(
     let Model {
         scaling,
         discriminant: fitted,
+        threshold,
     } = run(py, 1, |workers| {
         Model::fit(
             level,
@@ -167,7 +167,7 @@ fn fit<'py>(
         ("quadratic", fitted.boundary.quadratic),
         ("linear", fitted.boundary.linear),
         ("constant", vec![fitted.boundary.constant]),
-        ("threshold", vec![fitted.threshold]),
+        ("threshold", vec![threshold]),
     ] {
         arrays.set_item(name, PyArray1::from_vec(py, values))?;
     }
@@ -207,8 +207,8 @@ fn apply<'py>(
                 linear: array("linear")?,
                 constant: number("constant")?,
             },
-            threshold: number("threshold")?,
         },
+        threshold: number("threshold")?,
     };
     let (values, width, level, map) = (row_major(&x)?, x.shape()[1], simd::level()?, to_map(&map)?);
     let out = run(arrays.py(), 1, |workers| {
@@ -270,13 +270,9 @@ fn scatter<'py>(
     let moments = run(py, 1, |workers| {
         Moments::of(level, Table::new(level, values, width)?, labels, workers)
     })?;
-    let columns = moments
-        .covariances
-        .iter()
-        .flat_map(|matrix| (0..width).map(|j| matrix.col_as_slice(j)));
     Ok((
         PyArray1::from_vec(py, moments.means.concat()),
-        PyArray1::from_iter(py, columns.flatten().copied()),
+        PyArray1::from_vec(py, moments.covariances.concat()),
     ))
 }
 
@@ -290,9 +286,9 @@ fn project<'py>(
 ) -> PyResult<Vector<'py>> {
     let (moments, criterion) = (to_moments(&classes)?, to_criterion(criterion)?);
     let rows = run(py, 1, |workers| {
-        criterion.project(&moments, components, workers)
+        criterion.project(simd::level()?, &[moments], components, workers)
     })?;
-    Ok(PyArray1::from_vec(py, rows))
+    Ok(PyArray1::from_vec(py, rows.concat()))
 }
 
 /// The Chernoff criterion of a projection, and its gradient, flat.
@@ -303,7 +299,7 @@ fn chernoff<'py>(
     projection: Values,
 ) -> PyResult<(f64, Vector<'py>)> {
     let (moments, rows) = (to_moments(&classes)?, values(&projection));
-    let (value, gradient) = run(py, 1, |_| Basis::new(&moments)?.criterion(&rows))?;
+    let (value, gradient) = run(py, 1, |_| Basis::criterion(simd::level()?, &moments, &rows))?;
     Ok((value, PyArray1::from_vec(py, gradient)))
 }
 
@@ -318,7 +314,8 @@ fn gm_threshold(py: Python<'_>, positives: Values, negatives: Values) -> PyResul
             "a threshold needs finite scores of both classes",
         ));
     }
-    Ok(py.detach(|| ldr::gm_threshold(&mut positives, &mut negatives)))
+    let level = simd::level()?;
+    Ok(py.detach(|| ldr::gm_threshold(level, &mut positives, &mut negatives)))
 }
 
 /// For each sequence, the index of the first one in its group of similar sequences.

@@ -84,6 +84,17 @@ def test_fda_and_hda_span_the_oracles_subspaces(problem):
     assert_allclose(span(project(classes, "hda", d)), span(oracle.hda(*classes, d)), atol=1e-8)
 
 
+@pytest.mark.parametrize("n", [1, 2, 3, 30, 96, 97])
+@pytest.mark.parametrize("rank", [1, 5, 200])
+def test_hda_at_any_width_and_with_repeated_eigenvalues(n, rank):
+    random = np.random.default_rng(n)
+    roots = random.normal(size=(2, n, rank))
+    roots[:, 2::5] = 0
+    s1, s2 = roots @ roots.transpose(0, 2, 1) + 0.01 * np.eye(n)
+    classes, d = (random.normal(size=n), s1, s2, 0.3), min(n, 2)
+    assert_allclose(span(project(classes, "hda", d)), span(oracle.hda(*classes, d)), atol=1e-7)
+
+
 @given(problems())
 @settings(max_examples=40)
 def test_cda_reaches_the_oracles_maximum(problem):
