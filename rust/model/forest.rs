@@ -7,8 +7,9 @@ use ndarray::ArrayView2;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::trees::TreeError;
+use crate::Result;
 use crate::parallel::Workers;
-use crate::{Error, Result};
 
 /// A node as [`super::trees::Arrays`] describes it. Its right child follows its left.
 #[derive(Clone, Copy)]
@@ -144,9 +145,7 @@ pub fn grow(
     });
     let smaller = classes[0].len().min(classes[1].len());
     if smaller == 0 || positive.len() != rows || x.is_empty() || !x.iter().all(|v| v.is_finite()) {
-        return Err(Error::Invalid(
-            "a forest needs finite values, a label for each row and both classes".into(),
-        ));
+        return Err(TreeError::Unlearnable.into());
     }
     // Adding zero turns -0 into 0, which a threshold could not separate.
     let value = |&value: &f32| ordered((value + 0.0).to_bits() as i32);

@@ -1,6 +1,20 @@
 //! Decision-tree ensembles: the prediction is the sum of one leaf from each tree.
 
-use crate::{Error, Result};
+use crate::{Error, Refusal, Result};
+
+#[derive(Debug, thiserror::Error)]
+pub enum TreeError {
+    #[error("invalid trees: {0}")]
+    Unsound(&'static str),
+    #[error("the trees take {wanted} features, not {given}")]
+    OtherWidth { wanted: usize, given: usize },
+    #[error("a feature value is NaN")]
+    NotANumber,
+    #[error("a forest needs finite values, a label for each row and both classes")]
+    Unlearnable,
+}
+
+impl Refusal for TreeError {}
 
 /// Trees walked side by side, so that their loads overlap.
 const ABREAST: usize = 8;
@@ -38,7 +52,7 @@ pub struct Trees {
 impl Trees {
     /// Checks that every walk stays in its tree, reads only `n_features` columns, and ends.
     pub fn new(arrays: &Arrays, n_features: usize) -> Result<Self> {
-        let invalid = |what: &str| Error::Invalid(format!("invalid trees: {what}"));
+        let invalid = |what| Error::from(TreeError::Unsound(what));
         let Arrays {
             roots,
             feature,

@@ -18,6 +18,7 @@ use crate::sequence::{Source, fasta};
 
 pub type Span = (usize, usize);
 type PieceState<Bytes> = (Bytes, usize, Bytes, Span, Vec<Span>);
+type ChunkState<'a> = (usize, Vec<PieceState<&'a [u8]>>);
 
 pub fn span(range: &Range<usize>) -> Span {
     (range.start, range.end)
@@ -75,10 +76,7 @@ impl PyChunk {
         Self(chunk)
     }
 
-    fn __reduce__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> (Bound<'py, PyType>, (usize, Vec<PieceState<&[u8]>>)) {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, ChunkState<'_>) {
         let pieces = self.0.pieces().map(|piece| {
             let (own, wanted) = (span(&piece.own), piece.wanted.iter().map(span).collect());
             (piece.name, piece.offset, piece.letters, own, wanted)

@@ -1,16 +1,17 @@
 //! The encoders' kernels.
 
 use numpy::{PyArray1, PyReadwriteArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::sequence::PyBatch;
 use super::{Vector, run};
+use crate::Result;
 use crate::features::encoders::{
     self, Correlation, DistancePairs, Encoder, Skip, Statistic, StatusWords, Subsequence, Triplet,
     Words,
 };
 use crate::fold::Structure;
-use crate::{Error, Result};
 
 /// Each skipped row, with the reason.
 type Notes = Vec<(usize, String)>;
@@ -22,7 +23,8 @@ fn notes(skipped: Vec<(usize, Skip)>) -> Notes {
 
 fn parse(structures: &[String]) -> Result<Vec<Structure>> {
     let parse = |(index, text): (usize, &String)| {
-        Structure::parse(text.trim()).map_err(|e| Error::Invalid(format!("structure {index}: {e}")))
+        Structure::parse(text.trim())
+            .map_err(|e| encoders::Unencodable::BadStructure(index, e.to_string()).into())
     };
     structures.iter().enumerate().map(parse).collect()
 }
@@ -65,7 +67,11 @@ impl Kernel {
             "nmbac" => Statistic::MoreauBroto,
             "pcpsednc" => Statistic::Parallel(weight),
             "scpsednc" => Statistic::Series(weight),
-            _ => return Err(Error::Invalid(format!("no statistic is called '{name}'")).into()),
+            _ => {
+                return Err(PyValueError::new_err(format!(
+                    "no statistic is called '{name}'"
+                )));
+            }
         };
         kernel(Correlation::new(statistic, lag, &indices, standardize))
     }

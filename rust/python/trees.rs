@@ -4,9 +4,10 @@ use ndarray::{Array2, ArrayView2, Axis};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
+use crate::Result;
+use crate::model::trees::TreeError;
 use crate::model::trees::{Arrays, Trees};
 use crate::parallel::Workers;
-use crate::{Error, Result};
 
 const ROWS_PER_TASK: usize = 256;
 
@@ -25,15 +26,14 @@ impl PyTrees {
     ) -> Result<Vec<f64>> {
         let (wanted, given) = (self.0.n_features(), rows.ncols());
         if given != wanted {
-            let message = format!("the trees take {wanted} features, not {given}");
-            return Err(Error::Invalid(message));
+            return Err(TreeError::OtherWidth { wanted, given }.into());
         }
         let blocks = rows.axis_chunks_iter(Axis(0), ROWS_PER_TASK);
         let parts = workers.map(blocks, Vec::new, |values, block| {
             values.clear();
             block.iter().for_each(|&value| values.push(value));
             if values.iter().any(|value| value.is_nan()) {
-                return Err(Error::Invalid("a feature value is NaN".into()));
+                return Err(TreeError::NotANumber.into());
             }
             let mut part = vec![0.0; block.nrows() * width];
             for (row, out) in values.chunks(wanted).zip(part.chunks_mut(width)) {

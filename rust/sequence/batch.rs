@@ -1,7 +1,16 @@
 //! Many sequences in one buffer.
 
 use super::{Base, N, encode, encode_valid, is_invisible, why_not_a_base};
-use crate::{Error, Result};
+use crate::{Refusal, Result};
+
+#[derive(Debug, thiserror::Error)]
+#[error("sequence {index}: {}", why_not_a_base(*found))]
+pub struct NotABase {
+    index: usize,
+    found: char,
+}
+
+impl Refusal for NotABase {}
 
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
@@ -41,12 +50,9 @@ impl Batch {
             .filter(|&found| !is_invisible(found))
             .map(|found| u8::try_from(found).ok().and_then(encode).ok_or(found))
             .collect::<std::result::Result<Vec<_>, _>>()
-            .map_err(|found| {
-                Error::Invalid(format!(
-                    "sequence {}: {}",
-                    self.len(),
-                    why_not_a_base(found)
-                ))
+            .map_err(|found| NotABase {
+                index: self.len(),
+                found,
             })?;
         self.push(&bases);
         Ok(())

@@ -58,7 +58,7 @@ def test_the_command_lines_entry_gives_the_same_values_and_notes(encoder):
 
 def test_grid_search_tunes_an_encoder():
     y = [sequence.count("GC") > len(sequence) / 16 for sequence in BATCH[:200]]
-    pipeline = make_pipeline(e.Kmer(), LogisticRegression(C=1000))
+    pipeline = make_pipeline(e.Kmer(), LogisticRegression(alpha=1e-3))
     search = GridSearchCV(pipeline, {"kmer__k": [1, 2]}, cv=3).fit(BATCH[:200], y)
     assert search.best_params_ == {"kmer__k": 2}
 

@@ -4,15 +4,15 @@
 
 use fearless_simd::{Simd, SimdBase, dispatch, f64x8};
 
-use super::{Encoder, MAX_LAG, MAX_WEIGHT, Scratch, pseudo_composition, within};
+use super::{Encoder, MAX_LAG, MAX_WEIGHT, Scratch, Unencodable, pseudo_composition, within};
+use crate::Result;
 use crate::fold::Structure;
 use crate::sequence::{Base, N};
-use crate::{Error, Result};
 
 const LANES: usize = 8;
 const MAX_INDICES: usize = 1000;
 /// Keeps the sums of squares finite.
-const MAX_VALUE: f64 = 1e100;
+pub(super) const MAX_VALUE: f64 = 1e100;
 /// The code of a dinucleotide with an ambiguous base. The others are 0 to 15.
 const UNKNOWN: u8 = 16;
 
@@ -48,9 +48,7 @@ fn standardized(index: [f64; 16]) -> Result<[f64; 16]> {
     let mean = index.iter().sum::<f64>() / 16.0;
     let deviation = (index.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / 16.0).sqrt();
     if deviation == 0.0 || index.iter().all(|&x| x == index[0]) {
-        return Err(Error::Invalid(
-            "an index with one value for every dinucleotide cannot be standardised".into(),
-        ));
+        return Err(Unencodable::ConstantIndex.into());
     }
     Ok(index.map(|x| (x - mean) / deviation))
 }
@@ -75,9 +73,7 @@ impl Correlation {
         let mut blocks = vec![[[0.0; LANES]; 16]; indices.len().div_ceil(LANES)];
         for (u, &index) in indices.iter().enumerate() {
             if !index.iter().all(|x| x.abs() <= MAX_VALUE) {
-                return Err(Error::Invalid(format!(
-                    "index values must be finite and at most {MAX_VALUE:e} in size"
-                )));
+                return Err(Unencodable::HugeIndex.into());
             }
             let index = if standardize {
                 standardized(index)?

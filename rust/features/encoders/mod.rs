@@ -3,6 +3,7 @@
 //! A word that holds an ambiguous base is left out of every count and every mean.
 
 mod correlation;
+mod error;
 mod status;
 mod subsequence;
 mod words;
@@ -10,6 +11,7 @@ mod words;
 use fearless_simd::Level;
 
 pub use correlation::{Correlation, Statistic};
+pub use error::Unencodable;
 pub use status::{DistancePairs, StatusWords, Triplet};
 pub use subsequence::Subsequence;
 pub use words::{Sparse, Words, each_word};
@@ -17,7 +19,7 @@ pub use words::{Sparse, Words, each_word};
 use crate::fold::{self, Structure};
 use crate::parallel::Workers;
 use crate::sequence::{Base, N};
-use crate::{Error, Result, simd};
+use crate::{Result, simd};
 
 /// Sequences folded at a time, which bounds the memory that structures take.
 const FOLD_BLOCK: usize = 1 << 14;
@@ -105,7 +107,7 @@ pub fn encode(
 ) -> Result<Vec<(usize, Skip)>> {
     let columns = encoder.columns();
     if Some(matrix.len()) != sequences.len().checked_mul(columns) {
-        return Err(Error::Invalid("the output has the wrong shape".into()));
+        return Err(Unencodable::OutputShape.into());
     }
     if let Some(structures) = given {
         status::check(sequences, structures)?;
@@ -200,10 +202,15 @@ where
     if range.contains(&value) {
         return Ok(value);
     }
-    let (low, high) = range.into_inner();
-    Err(Error::Invalid(format!(
-        "{name} must be from {low} to {high}, not {value}"
-    )))
+    let [low, high, value] = [range.start(), range.end(), &value].map(T::to_string);
+    let name = name.to_owned();
+    Err(Unencodable::OutOfRange {
+        name,
+        low,
+        high,
+        value,
+    }
+    .into())
 }
 
 /// The largest lag or distance.

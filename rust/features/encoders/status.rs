@@ -5,10 +5,12 @@
 
 use fearless_simd::dispatch;
 
-use super::{Encoder, MAX_LAG, MAX_WEIGHT, Scratch, divide, pseudo_composition, within};
+use super::{
+    Encoder, MAX_LAG, MAX_WEIGHT, Scratch, Unencodable, divide, pseudo_composition, within,
+};
+use crate::Result;
 use crate::fold::Structure;
 use crate::sequence::{Base, LETTERS, N};
-use crate::{Error, Result};
 
 const STATUSES: usize = 10;
 const MAX_N: i64 = 7;
@@ -29,25 +31,27 @@ const STRENGTH: [i32; 16] = [0, 2, 0, 3, 0, 3, 1, 0, 2, 1, 0, 0, 0, 0, 0, 0];
 pub(super) fn check(sequences: &[&[Base]], structures: &[Structure]) -> Result<()> {
     if sequences.len() != structures.len() {
         let (sequences, structures) = (sequences.len(), structures.len());
-        return Err(Error::Invalid(format!(
-            "{sequences} sequences came with {structures} structures"
-        )));
+        return Err(Unencodable::StructureCount {
+            sequences,
+            structures,
+        }
+        .into());
     }
     for (index, (bases, structure)) in sequences.iter().zip(structures).enumerate() {
         if bases.len() != structure.len() {
             let (bases, symbols) = (bases.len(), structure.len());
-            return Err(Error::Invalid(format!(
-                "sequence {index} has {bases} nt, but its structure has {symbols} symbols"
-            )));
+            return Err(Unencodable::StructureLength {
+                index,
+                bases,
+                symbols,
+            }
+            .into());
         }
         for (i, j) in structure.pairs() {
             let (a, b) = (usize::from(bases[i]), usize::from(bases[j]));
             if STATUS[a][b] == NO {
                 let (a, b, i, j) = (LETTERS[a] as char, LETTERS[b] as char, i + 1, j + 1);
-                return Err(Error::Invalid(format!(
-                    "structure {index} pairs {a} at {i} with {b} at {j}; \
-                     only A-U, C-G and G-U can pair"
-                )));
+                return Err(Unencodable::BadPair { index, a, i, b, j }.into());
             }
         }
     }
@@ -55,7 +59,7 @@ pub(super) fn check(sequences: &[&[Base]], structures: &[Structure]) -> Result<(
 }
 
 fn required(structure: Option<&Structure>) -> Result<&Structure> {
-    structure.ok_or_else(|| Error::Invalid("this encoder needs a structure".into()))
+    structure.ok_or_else(|| Unencodable::NoStructure.into())
 }
 
 fn read_statuses(bases: &[Base], structure: &Structure, statuses: &mut Vec<u8>) {

@@ -2,18 +2,18 @@
 
 use fearless_simd::dispatch;
 
-use super::{Encoder, Scratch, Skip, divide, within};
+use super::{Encoder, Scratch, Skip, Unencodable, divide, within};
+use crate::Result;
 use crate::fold::Structure;
 use crate::parallel::Workers;
 use crate::sequence::{Base, N};
-use crate::{Error, Result};
 
 /// Two bits a base leave a column number inside an `i64`.
 const MAX_K: i64 = 31;
 /// The most words within `m` mismatches of one word.
-const MAX_NEIGHBOURS: u128 = 1 << 24;
+pub(super) const MAX_NEIGHBOURS: u128 = 1 << 24;
 /// The most entries that a sparse result may need, at 16 bytes each.
-const MAX_ENTRIES: u128 = 1 << 29;
+pub(super) const MAX_ENTRIES: u128 = 1 << 29;
 
 pub struct Words {
     k: usize,
@@ -63,10 +63,7 @@ impl Words {
             neighbours += shell;
         }
         if neighbours > MAX_NEIGHBOURS {
-            return Err(Error::Invalid(format!(
-                "k={k} with m={m} gives each word {neighbours} neighbours, \
-                 and the limit is {MAX_NEIGHBOURS}; lower k or m"
-            )));
+            return Err(Unencodable::Neighbours { k, m, neighbours }.into());
         }
         let mismatches = |change: u64| ((change | (change >> 1)) & (u64::MAX / 3)).count_ones();
         let mut changes = vec![0];
@@ -102,10 +99,7 @@ impl Words {
         let kept: u128 = sequences.iter().map(|s| listed(s).min(columns)).sum();
         let entries = kept.max(sequences.iter().map(listed).max().unwrap_or(0));
         if entries > MAX_ENTRIES {
-            return Err(Error::Invalid(format!(
-                "the sparse result could need {entries} entries, and the limit is \
-                 {MAX_ENTRIES}; lower k or m, or encode fewer sequences at a time"
-            )));
+            return Err(Unencodable::Entries(entries).into());
         }
         let mut whole = Sparse::default();
         // A round at a time, so that only a small part of the result is ever held twice.

@@ -18,7 +18,13 @@ pub use tree_edit::tree_distances;
 use crate::fold::{self, Detail};
 use crate::parallel::Workers;
 use crate::sequence::Base;
-use crate::{Error, Result};
+use crate::{Refusal, Result};
+
+#[derive(Debug, thiserror::Error)]
+#[error("at least one feature and two shuffles are needed")]
+pub struct TooLittleAsked;
+
+impl Refusal for TooLittleAsked {}
 
 /// Sequences whose structures are held at a time, for each thread.
 const PART: usize = 4096;
@@ -121,21 +127,18 @@ pub fn table(
     workers: &Workers,
 ) -> Result<Array2<f64>> {
     if shuffles.count < 2 || columns.is_empty() {
-        return Err(Error::Invalid(
-            "at least one feature and two shuffles are needed".into(),
-        ));
+        return Err(TooLittleAsked.into());
     }
     fold::check_lengths(sequences)?;
     let mut order: Vec<_> = (0..sequences.len()).collect();
     order.sort_by_key(|&index| std::cmp::Reverse(sequences[index].len()));
-    let mut table = vec![0.0; sequences.len() * columns.len()];
+    let mut table = Array2::zeros((sequences.len(), columns.len()));
     for part in order.chunks(PART.saturating_mul(workers.threads())) {
         let sorted: Vec<_> = part.iter().map(|&index| sequences[index]).collect();
         let values = rows(&sorted, columns, shuffles, workers)?;
         for (&index, row) in part.iter().zip(values.chunks(columns.len())) {
-            table[index * columns.len()..][..columns.len()].copy_from_slice(row);
+            table.row_mut(index).assign(&ndarray::aview1(row));
         }
     }
-    Array2::from_shape_vec((sequences.len(), columns.len()), table)
-        .map_err(|error| Error::Invalid(error.to_string()))
+    Ok(table)
 }
