@@ -42,6 +42,7 @@ def test_each_format_gives_the_same_interval(tmp_path, label):
         ("a\t-1\t5\n", "line 1: expected BED"),
         ("a\t1.000\t2.000\n", "line 1: expected BED"),
         ("a\t1,000\t2,000\n", "line 1: expected BED"),
+        ("a\t3 200\t3 310\n", "line 1: expected BED"),
         (">a\nACGT\n", "line 1: expected BED"),
         ("a\t100\trs1\tA\tC\t.\tPASS\t.\n", "line 1: expected BED"),
     ],

@@ -1,6 +1,7 @@
 """Loci from other people's files, and from ours after people have edited them."""
 
 import io
+import re
 import warnings
 
 import pandas as pd
@@ -90,6 +91,11 @@ def test_bed_and_fasta_go_by_the_name(read):
     )
     assert locus == Locus("", "c", GENE.span, GENE.strand, GENE.name)
     assert written(GENE.arms(), "fasta") == b">Xyz-Mir-1_5p\nGGGG\n"
+
+
+def test_gff3_that_r_has_quoted(read):
+    quoted = re.sub(r"(?m)(^|\t)([^#\d\t\n][^\t\n]*)", r'\1"\2"', MIRBASE)
+    assert read(quoted) == read(MIRBASE)
 
 
 def test_a_table_typed_in_a_spreadsheet(read):

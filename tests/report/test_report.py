@@ -149,8 +149,8 @@ def test_filtered_and_cut_files(cli, tmp_path):
     [
         ("bed", "", "", "expected the GFF3 or the TSV"),
         ("fasta", "", "", "expected GFF3, BED, or a table"),
-        ("gff3", ";structure=", ";shape=", "line 3: no 'structure'"),
-        ("gff3", "\t.\tID", " . ID", "line 3: GFF3 has 9 columns"),
+        ("gff3", ";structure=", ";shape=", "line 4: no 'structure'"),
+        ("gff3", "\t.\tID", " . ID", "line 4: GFF3 has 9 columns"),
         ("tsv", "\t0.", "\tabout 0.", "line 2: 'about 0."),
         ("tsv", "\t3218\t", "\t3218.7\t", "line 2: start is 3218.7, which is not a whole"),
         ("tsv", "((", "))", "line 2: the structure is not balanced"),

@@ -71,7 +71,8 @@ def test_a_damaged_journal_costs_only_the_damaged_chunks(stopped):
     start = saved.index(b"}\n") + 1
     for content in mutations(saved[start:], 150):
         stopped.write_bytes(saved[:start] + content)
-        assert run(stopped, search=(search := Echo())) == expected
+        search = Echo()
+        assert run(stopped, search=search) == expected
         calls.add(len(expected) - search.calls)
     assert min(calls) >= 2 and 7 in calls and not stopped.exists()
 
@@ -85,7 +86,8 @@ def test_a_file_that_is_no_journal_gets_a_warning(tmp_path):
 def test_saved_results_are_not_used_for_other_sequence(stopped):
     changed = GENOME | {"a": GENOME["a"][:450] + "N" + GENOME["a"][451:]}
     expected = run(stopped.with_name("clean"), changed)
-    assert run(stopped, changed, search := Echo()) == expected
+    search = Echo()
+    assert run(stopped, changed, search) == expected
     assert search.calls == len(expected) - 4
 
 

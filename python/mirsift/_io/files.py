@@ -62,8 +62,8 @@ def atomic_write(path: StrPath | None) -> Iterator[BinaryIO]:
             out.flush()
         return
     if is_stream(path):
-        with Path(path).open("ab") as stream:
-            yield stream
+        with Path(path).open("ab") as device:
+            yield device
         return
     target = Path(os.path.realpath(path))
     if target.is_dir() or os.fspath(path).endswith(os.sep):

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import BinaryIO
 
 from mirsift._io.files import StrPath
@@ -18,6 +18,8 @@ FORMATS = ("gff3", "bed", "tsv", "csv", "fasta")
 _OPENING = 20
 #: The starts of lines that bedtools takes for headers.
 _BEDTOOLS_HEADER = re.compile(r"[#!]|track|browser|visibility|chrom$|.*\s", re.I | re.ASCII)
+_BROWSER_LINE = re.compile(r"(track|browser) \D")
+_BATCH_ROWS = 4096
 _FASTA_NOTES = ("mfe", "known")
 
 
@@ -39,6 +41,8 @@ def write_loci(
         header: whether to start with a table's header, or the version of GFF3.
         keep: chooses lines by their sequence and start, for one of several files to be joined.
     """
+    # A pipe must not wait for loci that are still being sought.
+    batch_rows = _BATCH_ROWS if isinstance(loci, Sequence) or out.seekable() else 1
     if format in ("gff3", "bed"):
         loci = _warning_of_names(loci, format)
     if format == "gff3":
@@ -50,8 +54,8 @@ def write_loci(
     if format in ("bed", "fasta"):
         return write_lines(map(_bed_line if format == "bed" else _fasta_record, loci), out)
     writer = TableWriter(out, columns if header else None, {"tsv": "\t", "csv": ","}[format])
-    for row in table.rows(loci, columns):
-        writer.write_rows([row])
+    for rows in batched(table.rows(loci, columns), batch_rows, strict=False):
+        writer.write_rows(rows)
 
 
 def write_lines(lines: Iterable[str], out: BinaryIO) -> None:
@@ -131,8 +135,13 @@ def _rows(lines: Iterable[tuple[int, str]], comments: list[str]) -> Iterator[tup
         cells = text.split("\t" if "\t" in text else None, 20)
         if text.startswith(("#", '"#')):
             comments.append(text.strip('"').lstrip("# "))
-        elif text and not re.match(r"(track|browser) \D", text):
-            yield number, [cells[0].strip(" "), *(_unquoted(cell.strip(" ")) for cell in cells[1:])]
+        elif text and not _BROWSER_LINE.match(text):
+            if '"' in text or " " in text:
+                # A name may have quotes of its own, but then no other cell has.
+                first = 0 if '\t"' in text else 1
+                cells = [cell.strip(" ") for cell in cells]
+                cells[first:] = map(_unquoted, cells[first:])
+            yield number, cells
 
 
 def _unquoted(cell: str) -> str:

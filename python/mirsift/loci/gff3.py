@@ -6,8 +6,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from mirsift.loci.locus import NUMERIC, SIDES, LociFile, Locus, Span, Strand, further_value, number
@@ -77,20 +78,29 @@ def _escape(text: str, reserved: re.Pattern[str] = _IN_VALUE) -> str:
     return reserved.sub(lambda match: quote(match[0], errors="surrogateescape"), text)
 
 
-def _unescape(text: str) -> str:
-    return unquote(text, errors="surrogateescape")
+class _Feature(NamedTuple):
+    """One line. `attributes` lacks `_LINKS`; `source` is the id that it derives from."""
+
+    id: str
+    seqid: str
+    span: Span
+    strand: Strand
+    name: str
+    source: str
+    sequence: str
+    attributes: dict[str, str]
 
 
 def read(file: LociFile, rows: Iterable[tuple[int, list[str]]]) -> None:
     """Arms may come before or after their precursor, or have been filtered out."""
-    arms: list[tuple[Locus, str]] = []
+    arms: list[_Feature] = []
     others = set()
     for line, cells in rows:
         with file.locating(line):
             if len(cells) < 9:
                 raise ValueError(f"GFF3 has 9 columns between tabs, but this has {len(cells)}")
             if cells[2] in _PRECURSORS:
-                file.add(line, _feature(cells)[0])
+                file.add(line, _precursor(_feature(cells), cells[5]))
                 continue
             others.add(cells[2])
             if cells[2] == "miRNA":
@@ -99,34 +109,36 @@ def read(file: LociFile, rows: Iterable[tuple[int, list[str]]]) -> None:
         raise ValueError(
             f"{file.path} has no {PRECURSOR} or pre_miRNA, only {', '.join(sorted(others)[:5])}"
         )
-    _attach(arms, file.loci)
+    file.loci = _with_arms(file.loci, arms)
     file.columns = list(dict.fromkeys(key for locus in file.loci for key in locus.columns))
 
 
-def _feature(cells: list[str]) -> tuple[Locus, str]:
-    """A line as a locus, and the id that it derives from."""
-    seqid, _, _, first, last, score, strand, _, text = cells[:9]
-    pairs = (pair.strip(" ").partition("=") for pair in text.split(";"))
-    found = {_unescape(key): _unescape(value) for key, _, value in pairs if value}
-    id, name, parent, source, sequence = (found.pop(key, "") for key in _LINKS)
+def _feature(cells: list[str]) -> _Feature:
+    seqid, _, _, first, last, _, strand, _, text = cells[:9]
+    pairs = [pair.strip(" ").partition("=") for pair in text.split(";")]
+    found = {key: value for key, _, value in pairs if value}
+    if "%" in text or "%" in seqid:
+        unescape = partial(unquote, errors="surrogateescape")
+        seqid, found = unescape(seqid), {unescape(k): unescape(v) for k, v in found.items()}
+    id, name, parent, source, sequence = [found.pop(key, "") for key in _LINKS]
+    span = Span.parse(first, last, origin=1)
+    return _Feature(
+        id, seqid, span, Strand.parse(strand), name or id, source or parent, sequence, found
+    )
+
+
+def _precursor(feature: _Feature, score: str) -> Locus:
+    id, seqid, span, strand, name, _, sequence, found = feature
     if known := found.get("known"):
         # These repeat `known`: mirsift 0.1 gave a hit the name of its first known mature.
         name = "" if name == known.split(",")[0] else name
         found = {key: value for key, value in found.items() if (key, value) != ("Alias", known)}
-    locus = Locus(
-        id,
-        _unescape(seqid),
-        Span.parse(first, last, origin=1),
-        Strand.parse(strand),
-        name,
-        None if score == "." else number(score, "the score"),
-        sequence,
-        columns={k: number(v, k) if k in NUMERIC else further_value(v) for k, v in found.items()},
-    )
-    return locus, source or parent
+    columns = {k: number(v, k) if k in NUMERIC else further_value(v) for k, v in found.items()}
+    value = None if score == "." else number(score, "the score")
+    return Locus(id, seqid, span, strand, name, value, sequence, columns=columns)
 
 
-def _attach(arms: list[tuple[Locus, str]], loci: list[Locus]) -> None:
+def _with_arms(loci: list[Locus], arms: list[_Feature]) -> list[Locus]:
     """Give each arm to the precursor around it that it names, or whose name is most like its own.
 
     Links alone will not do: MirGeneDB has none, and miRBase's point to a precursor's first copy.
@@ -134,32 +146,42 @@ def _attach(arms: list[tuple[Locus, str]], loci: list[Locus]) -> None:
     starts: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
     for start, index in sorted((locus.span.start, index) for index, locus in enumerate(loci)):
         starts[loci[index].seqid, loci[index].strand].append((start, index))
+    longest = max((locus.span.length for locus in loci), default=0)
+    chosen: list[dict[str, _Feature]] = [{} for _ in loci]
     # An arm whose name gives its side goes first: some precursors have more than two.
-    for arm, source in sorted(arms, key=lambda each: not _SIDE.search(each[0].name)):
+    for arm in sorted(arms, key=lambda arm: not _SIDE.search(arm.name)):
         middle, row = sum(arm.span) // 2, starts[arm.seqid, arm.strand]
         stop = bisect_right(row, (middle, len(loci)))
-        around = [i for _, i in row[max(stop - _MAX_NESTED, 0) : stop] if middle < loci[i].span.end]
-        fits = {i: _fit(arm, source, loci[i]) for i in around}
-        if not (best := max(fits.values(), default=0)) or not arm.span.length:
-            continue
-        for index in (i for i in around if fits[i] == best):
-            locus = loci[index]
-            side = _side(arm, locus)
-            if locus.arm(side) is None:
-                named = {f"name_{side}": arm.name} if arm.name != locus.arm_name(side) else {}
-                changes: dict[str, Any] = {f"arm_{side}": arm.span}
-                loci[index] = replace(locus, columns={**locus.columns, **named}, **changes)
+        near = row[max(stop - _MAX_NESTED, bisect_right(row, (middle - longest, 0))) : stop]
+        fits = {i: _fit(arm, loci[i]) for _, i in near if middle < loci[i].span.end}
+        best = max(fits.values(), default=0)
+        for index, fit in fits.items():
+            if fit == best > 0 and arm.span.length:
+                chosen[index].setdefault(_side(arm, loci[index]), arm)
+    return list(map(_completed, loci, chosen, strict=True))
 
 
-def _fit(arm: Locus, source: str, locus: Locus) -> int:
+def _completed(locus: Locus, arms: dict[str, _Feature]) -> Locus:
+    arm_5p, arm_3p = [arms[side].span if side in arms else None for side in SIDES]
+    names = {
+        f"name_{side}": arms[side].name
+        for side in SIDES
+        if side in arms and arms[side].name not in ("", locus.arm_name(side))
+    }
+    return replace(locus, arm_5p=arm_5p, arm_3p=arm_3p, columns={**locus.columns, **names})
+
+
+def _fit(arm: _Feature, locus: Locus) -> int:
     """How surely an arm belongs to a precursor around it; 0 if it belongs to another."""
-    if source:
-        return 2 * (source == locus.id) + (source in (locus.columns.get("Alias"), locus.name))
+    if arm.source:
+        return (
+            2 if arm.source == locus.id else arm.source in (locus.columns.get("Alias"), locus.name)
+        )
     stem = locus.name.lower().removesuffix("_pre")
     return 1 + (_SIDE.split(arm.name.lower())[0] == stem)
 
 
-def _side(arm: Locus, locus: Locus) -> str:
+def _side(arm: _Feature, locus: Locus) -> str:
     """By position; mirsift's own ids say so, wherever a long loop puts the middle."""
     if arm.id in (f"{locus.id}_5p", f"{locus.id}_3p"):
         return arm.id[-2:]

@@ -168,6 +168,8 @@ def number(text: str | float, what: str) -> float:
 
 
 def _whole(text: str | float, what: str) -> int:
+    if isinstance(text, str) and text.isdecimal() and len(text) < 16:
+        return int(text)
     value = number(text, what)
     if not value.is_integer() or value > 2**53:
         raise ValueError(f"{what} is {text!r}, which is not a whole number")

@@ -75,7 +75,8 @@ class GenomePass[Result]:
         work_dir: StrPath | None = None,
         on_progress: Progress | None = None,
     ) -> None:
-        if not isinstance(chunk_size, Integral) or chunk_size < 1:
+        size: object = chunk_size
+        if not isinstance(size, Integral) or chunk_size < 1:
             raise ValueError(f"chunk_size must be a positive integer, not {chunk_size!r}")
         self.genome, self.search, self.targets = Genome(source), search, targets or Targets()
         self.chunk_size = min(int(chunk_size), MAX_CHUNK_SIZE)
@@ -101,7 +102,7 @@ class GenomePass[Result]:
     def describe(self) -> dict[str, object]:
         """All that decides the results, but for the input and the part."""
         settings = {"mirsift's version": __version__, "--chunk-size": self.chunk_size}
-        return settings | self.search.describe() | self.targets.describe()
+        return {**settings, **self.search.describe(), **self.targets.describe()}
 
     def stream(self) -> Generator[Result]:
         """The result of each chunk, in order, reading no further ahead than the workers need."""

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -103,10 +104,14 @@ def _check(locus: Locus, to_draw: bool) -> None:
             raise ValueError("the score must be from 0 to 1")
     if {len(locus.sequence), len(structure)} - {0, locus.span.length}:
         raise ValueError("the coordinates, sequence and structure differ in length")
-    brackets = structure.replace(".", "")
-    depths = list(accumulate((1 if symbol == "(" else -1 for symbol in brackets), initial=0))
-    if brackets.strip("()") or not min(depths) == depths[-1] == 0:
+    if not _balanced(structure.replace(".", "")):
         raise ValueError("the structure is not balanced dot-bracket notation")
+
+
+@lru_cache(maxsize=1024)
+def _balanced(brackets: str) -> bool:
+    depths = list(accumulate((1 if symbol == "(" else -1 for symbol in brackets), initial=0))
+    return not brackets.strip("()") and min(depths) == depths[-1] == 0
 
 
 def write_hits(hits: Iterable[Hit] | Any, path: StrPath, format: str | None = None) -> None:
@@ -121,10 +126,11 @@ def write_hits(hits: Iterable[Hit] | Any, path: StrPath, format: str | None = No
     if format not in (None, *HIT_FORMATS):
         raise ValueError(f"the format must be one of {', '.join(HIT_FORMATS)}, not {format!r}")
     format = format or format_of(path, HIT_FORMATS)
-    if hasattr(hits, "to_dict"):
-        columns = list(dict.fromkeys([*COLUMNS, *map(str, hits.columns)]))
-        rows = hits.astype(object).where(hits.notna(), None).rename(columns=str).to_dict("records")
-        file = HitFile(list(map(_from_row, rows)), columns)
+    table: Any = hits
+    if hasattr(table, "to_dict"):
+        table = table.astype(object).where(table.notna(), None).rename(columns=str)
+        columns = list(dict.fromkeys([*COLUMNS, *table.columns]))
+        file = HitFile(list(map(_from_row, table.to_dict("records"))), columns)
     else:
         file = HitFile([hit.locus() for hit in hits])
     with open_output(path) as out:

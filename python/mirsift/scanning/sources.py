@@ -69,7 +69,7 @@ class Genome:
                 yield chunk
                 on_progress(done + cutter.position())
             done += cutter.position()
-        pairs = self._pairs.items() if isinstance(self._pairs, Mapping) else self._pairs
+        pairs: Any = self._pairs.items() if isinstance(self._pairs, Mapping) else self._pairs
         for index, item in enumerate(pairs):
             pair = (item.id, item.seq) if hasattr(item, "seq") and hasattr(item, "id") else item
             if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], str)):

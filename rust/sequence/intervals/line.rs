@@ -66,7 +66,10 @@ impl<'a> Line<'a> {
         // Spreadsheets also save with commas or semicolons.
         for delimiter in *b"\t ,;" {
             let fields = split(text, delimiter);
-            if let Some(line) = Self::from_fields(fields)? {
+            // Between tabs, a space or a comma may be grouping a number's digits.
+            if (delimiter == b'\t' || memchr::memchr_iter(b'\t', text).nth(1).is_none())
+                && let Some(line) = Self::from_fields(fields)?
+            {
                 return Ok(Some(line).filter(|line| !line.span.is_empty()));
             } else if is_header(fields) {
                 return Ok(None);
