@@ -214,3 +214,12 @@ def test_bad_input():
         HairpinFeatures().transform(MIR_21)
     with pytest.raises(ValueError, match="sequence 1"):
         HairpinFeatures().transform([MIR_21, "A" * 5001])
+
+
+def test_z_scores_refuse_a_long_sequence_at_once(cli, fasta):
+    long = random_sequences([1201])
+    (found,) = cli("features", fasta(long), "--set", "micropred").rows
+    assert found["note"].startswith("too long")
+    with pytest.raises(ValueError, match="sequence 1 has 1,201 nt"):
+        HairpinFeatures().transform([MIR_21, *long])
+    assert HairpinFeatures(["dG"]).transform(long)[0, 0] < 0

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from mirsift._core.fold import MAX_LENGTH
 from mirsift._encoding import ENCODERS, from_options
 from mirsift.cli.common import inputs_argument, output_option, threads_option
 from mirsift.cli.record_table import RecordTable
@@ -46,7 +45,7 @@ def _micropred(options: dict[str, str], threads: int) -> RecordTable:
     return RecordTable(
         step.features,
         lambda batch: [step.apply(batch, threads)],
-        max_length=MAX_LENGTH,
+        max_length=step.max_length,
         max_records=512 * threads,
     )
 

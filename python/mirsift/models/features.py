@@ -15,11 +15,13 @@ DEFAULT_SHUFFLES = 100
 MAX_SHUFFLES = 1_000_000
 #: Shorter than any known precursor, and longer than a mature miRNA.
 MIN_LENGTH = 30
+#: The longest sequence that each z-score takes. Its shuffles then fold within a minute.
+Z_SCORE_LENGTHS = {"zG": 2500, "zP": 2500, "zdF": 2500, "zQ": 1200, "zD": 1200, "zF": 1200}
 
 
-def hairpin_notes(batch: Batch) -> dict[int, str]:
+def hairpin_notes(batch: Batch, max_length: int = MAX_LENGTH) -> dict[int, str]:
     """The reason, by index, for each sequence that cannot be judged as a hairpin."""
-    return batch.notes(min_length=MIN_LENGTH, max_length=MAX_LENGTH, max_ambiguous=0.5)
+    return batch.notes(min_length=MIN_LENGTH, max_length=max_length, max_ambiguous=0.5)
 
 
 def check_shuffles(n_shuffles: int, seed: int, fewest: int) -> None:
@@ -55,8 +57,18 @@ class MicroPred(Step):
     def n_outputs(self) -> int:
         return len(self.features)
 
+    @property
+    def max_length(self) -> int:
+        """The longest sequence that these features take."""
+        return min(Z_SCORE_LENGTHS.get(name, MAX_LENGTH) for name in self.features)
+
     def apply(self, X: Batch, threads: int) -> Floats:
+        if len(X) and (lengths := X.lengths()).max() > self.max_length:
+            raise ValueError(
+                f"sequence {lengths.argmax()} has {lengths.max():,} nt, and these features take "
+                f"up to {self.max_length:,}"
+            )
         return kernels.table(X, list(self.features), self.n_shuffles, self.seed, threads)
 
     def notes(self, batch: Batch) -> dict[int, str]:
-        return hairpin_notes(batch)
+        return hairpin_notes(batch, self.max_length)
