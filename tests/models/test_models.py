@@ -15,15 +15,18 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.svm import SVC
 
 from mirsift import load_model, save_model, scan
 from mirsift._throughput import genome, hairpins
 from mirsift.encoders import Kmer
 from mirsift.features import HairpinFeatures
+from mirsift.ldr import MiLDREM, gm_scorer
 from mirsift.models import builtin_models, storage
 
 STORED = Path(__file__).parents[1] / "stored" / "0.1.0" / "pipeline.safetensors"
@@ -89,18 +92,50 @@ class Custom(LogisticRegression):
     pass
 
 
+class Flipped(MiLDREM):
+    def predict_proba(self, X):
+        return 1 - super().predict_proba(X)
+
+
 @pytest.mark.parametrize(
     ("estimator", "name"),
     [
         (make_pipeline(PCA(), LogisticRegression()), "PCA"),
         (KNeighborsClassifier(), "KNeighborsClassifier"),
         (Custom(), "Custom"),
+        (Flipped(), "Flipped"),
     ],
 )
 def test_a_member_that_cannot_be_stored_is_named(estimator, name, path):
     with pytest.raises(TypeError, match=f"cannot store {name}"):
         save_model(estimator.fit(X, Y), path)
     assert not path.exists()
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_setting_that_would_change_the_scores_is_refused(path):
+    with pytest.raises(TypeError, match="cannot store SVC"):
+        save_model(SVC(probability=np.True_).fit(X, Y), path)
+    pipeline = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, Y)
+    with pytest.raises(TypeError, match="StandardScaler with these settings"):
+        save_model(pipeline.set_params(standardscaler__with_std=False), path)
+
+
+def test_only_a_scanner_is_saved_for_scanning(path):
+    with pytest.raises(ValueError, match="job 'scan'"):
+        save_model(
+            make_pipeline(Kmer(), LogisticRegression()).fit(SEQUENCES, LABELS), path, job="scan"
+        )
+    with pytest.raises(ValueError, match="job 'scan'"):
+        save_model(load_model("animal"), path, job="classify")
+    assert not path.exists()
+
+
+def test_scorers_take_a_loaded_model(path):
+    fitted = LogisticRegression().fit(X, Y)
+    save_model(fitted, path)
+    for scorer in (gm_scorer, get_scorer("roc_auc"), get_scorer("accuracy")):
+        assert scorer(load_model(path), X, Y) == scorer(fitted, X, Y)
 
 
 def test_only_a_fitted_binary_classifier_is_stored(path):

@@ -170,7 +170,7 @@ def _from_linear(estimator: Any) -> Logistic:
 
 
 def _from_svm(estimator: Any) -> Step | None:
-    if estimator.probability is True:
+    if hasattr(estimator, "predict_proba"):
         raise TypeError(
             f"a model file cannot store {type(estimator).__name__} with probability=True, "
             "whose probabilities can contradict its calls"

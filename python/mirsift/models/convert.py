@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import numpy as np
 
 from mirsift._io.files import StrPath
 from mirsift.models.model import Model
-from mirsift.models.steps import Chain, Scale, Select, Step, Union
+from mirsift.models.scanner import Cascade
+from mirsift.models.steps import Chain, Scale, Select, Step, Union, dense
+from mirsift.models.trees import logistic
 
 
 def save_model(
@@ -27,7 +30,7 @@ def save_model(
     Args:
         estimator: what to store. A member that cannot be stored is a `TypeError` that names it.
         path: the file, by custom `NAME.safetensors`.
-        job: `"classify"`, `"essential"` or `"scan"`, to keep the model from other commands.
+        job: `"classify"` or `"essential"`, to keep the model from the other command.
         name: by default the file's name without its suffix.
         version: by default `"1"`.
         threshold: the lowest positive score; by default the estimator's own.
@@ -52,6 +55,8 @@ def save_model(
         "metadata": metadata,
     }
     model = dataclasses.replace(model, **{k: v for k, v in given.items() if v is not None})
+    if (model.job == "scan") != isinstance(model.step, Cascade):
+        raise ValueError("a scanning model, such as 'animal', has the job 'scan'; no other can")
     model.save(path)
     return model
 
@@ -78,11 +83,13 @@ def to_step(estimator: Any) -> Step:
     """
     if isinstance(estimator, Step):
         return estimator
-    if hasattr(estimator, "to_step"):
+    # A subclass from elsewhere may compute something else than its parent does.
+    kind = type(estimator)
+    package = kind.__module__.partition(".")[0]
+    if "to_step" in vars(kind) or (package == "mirsift" and hasattr(kind, "to_step")):
         step: Step = estimator.to_step()
         return step
-    # A subclass from elsewhere may compute something else than its parent does.
-    if type(estimator).__module__.startswith("sklearn."):
+    if package == "sklearn":
         if found := _from_composite(estimator):
             return found
         from sklearn.utils.validation import check_is_fitted
@@ -92,11 +99,26 @@ def to_step(estimator: Any) -> Step:
         check_is_fitted(estimator)
         if hasattr(estimator, "best_estimator_"):
             return to_step(estimator.best_estimator_)
-        if found := _from_transformer(estimator):
-            return found
-        if hasattr(estimator, "classes_") and (found := from_sklearn(estimator)):
-            return found
-    raise TypeError(f"a model file cannot store {type(estimator).__name__}")
+        found = _from_transformer(estimator)
+        if found or (hasattr(estimator, "classes_") and (found := from_sklearn(estimator))):
+            if _agrees(estimator, found):
+                return found
+            raise TypeError(f"a model file cannot store {kind.__name__} with these settings")
+    raise TypeError(f"a model file cannot store {kind.__name__}")
+
+
+def _agrees(estimator: Any, step: Step) -> bool:
+    """Whether the two give the same values for made-up rows, both small and large."""
+    X = np.random.default_rng(0).normal(size=(24, estimator.n_features_in_))
+    X *= np.logspace(-3, 3, len(X))[:, None]
+    with warnings.catch_warnings(action="ignore"):
+        if step.n_outputs is not None:
+            expected = dense(estimator.transform(X))
+        elif hasattr(estimator, "predict_proba"):
+            expected = estimator.predict_proba(X)[:, 1]
+        else:
+            expected = logistic(estimator.decision_function(X))
+        return np.allclose(step.apply(X, 1), expected, rtol=1e-5, atol=1e-5, equal_nan=True)
 
 
 def _from_composite(estimator: Any) -> Step | None:

@@ -64,6 +64,13 @@ class Model:
         """The labels, in the order of the columns of `predict_proba`."""
         return np.array(self.classes)
 
+    def __sklearn_tags__(self) -> Any:
+        """Lets scikit-learn's scorers take the model for the fitted classifier that it is."""
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        binary = ClassifierTags(multi_class=False)
+        return Tags("classifier", TargetTags(required=True), classifier_tags=binary)
+
     @cached_property
     def batch_records(self) -> int:
         """How many rows to score at once."""
