@@ -47,3 +47,13 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}")
     count = int(n_jobs) if n_jobs > 0 else available_cores() + 1 + int(n_jobs)
     return min(max(count, 1), MAX_THREADS)
+
+
+def run_jobs(jobs: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
+    """The results of joblib's jobs, in order: as they come, if its backend can do that."""
+    from joblib.parallel import get_active_backend
+    from sklearn.utils.parallel import Parallel
+
+    lazy = get_active_backend()[0].supports_return_generator
+    results: Iterable[Any] = Parallel(n_jobs, return_as="generator" if lazy else "list")(jobs)
+    return results

@@ -5,19 +5,21 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 import pytest
 from joblib import parallel_config
-from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
+from sklearn.model_selection import GroupKFold, ShuffleSplit, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mirsift
 from mirsift.ldr import LDRClassifier, MiLDREM, gm_scorer
+from mirsift.ldr.classifiers import fold_rates
+from mirsift.metrics import rates
 from mirsift.selection import BeamSelector
 
 STORED = Path(__file__).parents[1] / "stored" / "0.1.0" / "search.sqlite"
@@ -99,6 +101,8 @@ def test_groups_stay_together(cv):
 
 KILLED = """
 import os, sys, numpy as np
+from mirsift.ldr.classifiers import fold_rates
+from mirsift.metrics import rates
 from mirsift.selection import BeamSelector
 data = np.load(sys.argv[1])
 search = BeamSelector(max_features=4, tol=None, store=sys.argv[2])
@@ -152,6 +156,35 @@ def test_other_files_are_refused_and_left_alone(tmp_path, change, message):
     with pytest.raises(ValueError, match=message):
         BeamSelector(store=path).fit(*sample())
     assert path.read_bytes() == before
+
+
+def test_a_search_outlives_its_store(tmp_path, monkeypatch):
+    (x, y), path = sample(), tmp_path / "search.sqlite"
+    search = BeamSelector(max_features=3, tol=None, store=path)
+    expected = BeamSelector(max_features=3, tol=None).fit(x, y).scores_
+    with pytest.warns(UserWarning, match="going on without"):
+        assert search.fit(x, y, progress=lambda _: path.unlink(missing_ok=True)).scores_ == expected
+    monkeypatch.setattr("mirsift.selection.store._LOCK_SECONDS", 0)
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.warns(UserWarning, match="locked"):
+            assert search.fit(x, y).scores_ == expected
+    assert not search.stored_
+
+
+@pytest.mark.parametrize("mapping", ["rbf", "polynomial", "none"])
+@pytest.mark.parametrize("splitter", [StratifiedKFold(7), ShuffleSplit(3, random_state=0)])
+def test_shared_work_gives_each_folds_own_calls(mapping, splitter):
+    """Column 0 has its extremes in every fold, and column 2 is constant but for one row."""
+    x, y = sample()
+    x[:, 0], x[:, 2] = np.round(x[:, 0]).clip(-1, 1), np.arange(len(x)) == 9
+    folds, kinds = list(splitter.split(x, y)), product(("hda", "fda"), ("linear", "quadratic"))
+    models = [MiLDREM(mapping, criterion=criterion, rule=rule) for criterion, rule in kinds]
+    jobs = [(model, columns) for columns in ([0, 5], [0, 1, 2, 4]) for model in models]
+    for (model, columns), found in zip(jobs, fold_rates(x, y, folds, jobs, 2), strict=True):
+        rows = x[:, columns]
+        expected = [rates(y[b], model.fit(rows[a], y[a]).predict(rows[b])) for a, b in folds]
+        assert found.tolist() == list(map(list, expected))
 
 
 def test_a_pipeline_with_the_search_is_stored(tmp_path):

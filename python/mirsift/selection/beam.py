@@ -1,6 +1,7 @@
 """Beam search over subsets of features."""
 
 from collections.abc import Callable
+from contextlib import closing
 from itertools import combinations
 from numbers import Integral
 from typing import Any, Self
@@ -19,7 +20,7 @@ from mirsift.groups import Folds, grouped_folds
 from mirsift.ldr import MiLDREM, _checks
 from mirsift.models.steps import Floats, Select
 from mirsift.selection.scores import Score, Subset, score_subsets
-from mirsift.selection.store import digest, open_store
+from mirsift.selection.store import Store, digest
 
 # All pairs of this many are two million subsets.
 MAX_COLUMNS = 2000
@@ -51,6 +52,7 @@ class BeamSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         best_by_size_: the best subset of each size, as sorted column numbers, with its `Score`.
         scores_: the `Score` of every subset that was tried.
         n_resumed_: how many of those came from the store.
+        stored_: whether the store holds them all. One that fails brings only a warning.
     """
 
     def __init__(
@@ -101,14 +103,13 @@ class BeamSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.scores_: dict[Subset, Score] = {}
         self.best_by_size_: dict[Subset, Score] = {}
         self.best_score_, self.n_resumed_ = -np.inf, 0
-        with open_store(self.store, search) as store:
-            known = store.load()
+        with closing(Store(self.store, search)) as store:
+            known = store.known
             while True:
                 new = [subset for subset in subsets if subset not in known]
                 self.n_resumed_ += len(subsets) - len(new)
                 for scores in score_subsets(estimator, rows, labels, folds, new, self.n_jobs):
                     store.add(scores)
-                    known |= scores
                     if progress:
                         progress(min(1, len(known) / most))
                 self.scores_ |= {subset: known[subset] for subset in subsets}
@@ -121,6 +122,7 @@ class BeamSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
                 if gain <= tol or len(beam[0]) == largest:
                     break
                 subsets = _grow(beam, width)
+            self.stored_ = store.is_open
         self.support_ = np.isin(np.arange(width), chosen)
         return self
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
-from mirsift._inputs import thread_count
+from mirsift._inputs import run_jobs, thread_count
 from mirsift.groups import Folds
 from mirsift.ldr.classifiers import LDRClassifier, MiLDREM, fold_rates
 from mirsift.metrics import rates
@@ -29,10 +29,11 @@ class Score(NamedTuple):
     gm: float
 
     @classmethod
-    def from_folds(cls, fold_rates: Floats) -> Self:
-        """From each fold's sensitivity and specificity."""
-        se, sp = fold_rates.T
-        return cls(float(se.mean()), float(sp.mean()), float(np.sqrt(se * sp).mean()))
+    def each(cls, fold_rates: Floats) -> list[Self]:
+        """From sensitivities and specificities, of shape (classifiers, folds, 2)."""
+        se, sp = np.ascontiguousarray(np.moveaxis(fold_rates, 2, 0))
+        means = np.mean([se, sp, np.sqrt(se * sp)], axis=2)
+        return list(map(cls._make, means.T.tolist()))
 
 
 def score_subsets(
@@ -50,10 +51,10 @@ def score_subsets(
         for start in range(0, len(subsets), _BATCH * threads):
             batch, fresh = subsets[start : start + _BATCH * threads], clone(estimator)
             found = fold_rates(X, positive, folds, [(fresh, subset) for subset in batch], threads)
-            yield dict(zip(batch, map(Score.from_folds, found), strict=True))
+            yield dict(zip(batch, Score.each(found), strict=True))
     else:
         jobs = (delayed(_score)(estimator, X, y, folds, subset) for subset in subsets)
-        yield from Parallel(n_jobs, return_as="generator")(jobs)
+        yield from run_jobs(jobs, n_jobs)
 
 
 def _score(
@@ -64,4 +65,4 @@ def _score(
         rates(y[test], clone(estimator).fit(rows[train], y[train]).predict(rows[test]))
         for train, test in folds
     ]
-    return {subset: Score.from_folds(np.array(found))}
+    return {subset: Score.each(np.array([found]))[0]}

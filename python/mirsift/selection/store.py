@@ -7,18 +7,21 @@ of searches, and none can see another's scores.
 import json
 import pickle
 import sqlite3
+import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import joblib
 import sklearn
 
-from mirsift._core import __version__
 from mirsift._io.files import StrPath
 from mirsift.selection.scores import Score, Subset
 
 FORMAT = 1
+#: The last release that changed what a search scores.
+_SCORES_SINCE = "0.1.0"
+_LOCK_SECONDS = 5
 _APPLICATION = int.from_bytes(b"mSft")
 _SCHEMA = """
 CREATE TABLE scores (
@@ -33,48 +36,62 @@ CREATE TABLE scores (
 
 
 def digest(*inputs: object) -> str:
-    """The name of a search of these inputs, with these versions of the libraries."""
+    """The name of a search of these inputs, with this version of scikit-learn."""
     try:
-        return str(joblib.hash((__version__, sklearn.__version__, inputs), hash_name="sha1"))
+        return str(joblib.hash((_SCORES_SINCE, sklearn.__version__, inputs), hash_name="sha1"))
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise ValueError("a store needs an estimator that can be pickled") from error
 
 
 class Store:
-    """The scores of one search."""
+    """The scores of one search. If its file fails, it warns and the search goes on without it."""
 
-    def __init__(self, connection: sqlite3.Connection, search: str) -> None:
-        self._connection = connection
-        self._search = search
+    def __init__(self, path: StrPath | None, search: str) -> None:
+        """Open the file at `path`, made if need be. A file of another kind is left alone."""
+        self._path, self._search = path, search
+        self._connection: sqlite3.Connection | None = None
+        self.known: dict[Subset, Score] = {}
+        if path is None:
+            return
+        with self._guarded():
+            self._connection = sqlite3.connect(Path(path).absolute(), timeout=_LOCK_SECONDS)
+            with self._connection as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                _prepare(connection)
+            query = "SELECT subset, se, sp, gm FROM scores WHERE search = ?"
+            for subset, *score in connection.execute(query, [search]):
+                self.known[tuple(json.loads(subset))] = Score(*score)
 
-    def load(self) -> dict[Subset, Score]:
-        """The scores so far."""
-        query = "SELECT subset, se, sp, gm FROM scores WHERE search = ?"
-        rows = self._connection.execute(query, [self._search])
-        return {tuple(json.loads(subset)): Score(*score) for subset, *score in rows}
+    @property
+    def is_open(self) -> bool:
+        return self._connection is not None
 
     def add(self, scores: dict[Subset, Score]) -> None:
-        """Keep more scores, all or none."""
-        rows = [(self._search, json.dumps(subset), *score) for subset, score in scores.items()]
-        with self._connection:
-            self._connection.executemany("INSERT OR IGNORE INTO scores VALUES (?,?,?,?,?)", rows)
+        """Keep more scores. The file gets all of them or none."""
+        self.known |= scores
+        if self._connection is not None:
+            rows = [(self._search, str(list(subset)), *score) for subset, score in scores.items()]
+            with self._guarded(), self._connection as connection:
+                connection.executemany("INSERT OR IGNORE INTO scores VALUES (?,?,?,?,?)", rows)
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+        self._connection = None
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, ValueError) as error:
+            self.close()
+            if not self.known and not isinstance(error, sqlite3.OperationalError):
+                raise ValueError(f"{self._path} cannot be a search store: {error}") from error
+            message = f"going on without {self._path} ({error}); this search cannot be resumed"
+            warnings.warn(message, stacklevel=2)
 
 
-@contextmanager
-def open_store(path: StrPath | None, search: str) -> Iterator[Store]:
-    """The store at `path`, made if need be, or one in memory. Any other file is left alone."""
-    name = ":memory:" if path is None else Path(path).absolute()
-    try:
-        with closing(sqlite3.connect(name, timeout=60)) as connection:
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                _prepare(connection, str(path))
-            yield Store(connection, search)
-    except sqlite3.Error as error:
-        raise ValueError(f"{path} cannot be used as a search store: {error}") from error
-
-
-def _prepare(connection: sqlite3.Connection, name: str) -> None:
+def _prepare(connection: sqlite3.Connection) -> None:
     def ask(query: str) -> object:
         return connection.execute(query).fetchone()[0]
 
@@ -84,6 +101,6 @@ def _prepare(connection: sqlite3.Connection, name: str) -> None:
         connection.execute(f"PRAGMA user_version = {FORMAT}")
         connection.execute(_SCHEMA)
     elif application != _APPLICATION:
-        raise ValueError(f"{name} is a database of another kind, not a search store")
+        raise ValueError("it is a database of another kind")
     elif version != FORMAT:
-        raise ValueError(f"{name} has format {version}, and this mirsift reads format {FORMAT}")
+        raise ValueError(f"it has format {version}, and this mirsift reads format {FORMAT}")
