@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mirsift import encoders, features, ldr, metrics, selection, voting
+    from mirsift import encoders, features, groups, ldr, metrics, selection, voting
     from mirsift._core import __version__, instruction_set
     from mirsift._io.fasta import read_fasta
     from mirsift.annotation import Annotation, annotate
@@ -21,6 +21,7 @@ __all__ = [
     "ensemble",
     "features",
     "fold",
+    "groups",
     "instruction_set",
     "ldr",
     "load_model",

@@ -98,10 +98,18 @@ impl Numbers {
 }
 
 /// Whether a spreadsheet would take `text` for a formula or strip its quotes. A lone sign is a
-/// strand. Text that already looks guarded is guarded again, so that a reader can undo it.
+/// strand. Spaces at an end, which readers trim, are guarded too. So is text that already looks
+/// guarded, so that a reader can undo it.
 fn needs_apostrophe(text: &[u8]) -> bool {
-    let first = text.iter().find(|&&byte| byte != b'\'');
-    matches!(first, Some(b'=' | b'+' | b'-' | b'@' | b'"')) && !matches!(text, b"+" | b"-")
+    let bare = &text[text.iter().take_while(|&&byte| byte == b'\'').count()..];
+    match (bare.first(), bare.last()) {
+        (Some(b'=' | b'+' | b'-' | b'@' | b'"'), _) => !matches!(text, b"+" | b"-"),
+        (Some(b'!'..=b'~'), Some(b'!'..=b'~')) => false,
+        _ => {
+            let bare = String::from_utf8_lossy(bare);
+            bare.trim().len() < bare.len()
+        }
+    }
 }
 
 /// Writes `text` so that nothing in it ends the cell or the row.

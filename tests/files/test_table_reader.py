@@ -4,8 +4,8 @@ import gzip
 
 import pytest
 
-from mirsift._fit.feature_tables import FeatureTable
-from mirsift._fit.labelled import family_groups, read_families
+from mirsift._fit import feature_table
+from mirsift._io.table_reader import TableReader, read_table
 
 CLEAN = "id,label,dG,count\na,1,-0.445,1250\nb,0,-0.35,12\nc,0,1e-05,7\n"
 
@@ -21,10 +21,10 @@ def write(tmp_path):
 
 
 def read(path):
-    table = FeatureTable.read(path)
-    label = table.label_column()
-    values = table.numbers(table.feature_columns(label))
-    return table.ids(), table.labels(label, None).tolist(), values.tolist()
+    table = read_table(path)
+    uses = feature_table.column_uses(table, None, ())
+    labels = feature_table.read_labels(table, uses["classes"][0], None)
+    return feature_table.row_ids(table), labels.tolist(), table.numbers(uses["features"]).tolist()
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,7 @@ def read(path):
         CLEAN.replace("\nb", "\nid,label,dG,count\nb"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "My hairpins,,,\nExported,today,,\n\n" + CLEAN,
+        CLEAN.replace("count", 'count,"a\nremark"').replace("12\n", '12,"see, above\nand below"\n'),
         gzip.compress(CLEAN.encode(), mtime=0),
     ],
     ids=lambda _: "",
@@ -65,6 +66,7 @@ def test_dialects_read_alike(write, content):
             "line 2: '1,250' in column 'n' may have a decimal mark",
         ),
         (CLEAN.replace("-0.445", "(0.4)").replace("-0.35", "(0.3)"), "line 2: .* in column 'dG'"),
+        ("id;label;n\na;1;730\nb;0;2.500\n", "line 3: '2.500' in column 'n' may have a decimal"),
         (CLEAN.replace("b,0", "b,maybe"), "line 3: the label 'maybe'"),
         (CLEAN.replace("a,1", "a,0"), "has no positives"),
         (CLEAN.replace("label", "kind"), "--label"),
@@ -81,33 +83,17 @@ def test_faults_are_located(write, content, message):
         read(write(content))
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "a\tlet-7\nb\tmir-1\n",
-        "family;id\r\nlet-7;a\r\nmir-1;b\r\n;c\r\nmir-9;other\r\n",
-        'Families\n\nspecies,name,Family\nhsa,">a first",let-7\nmmu,b,mir-1\nmmu,b,mir-1\n',
-    ],
-)
-def test_family_tables(write, content):
-    assert read_families(write(content), ["b", "c", "a"]) == ["mir-1", "", "let-7"]
+@pytest.mark.parametrize("delimiter", "\t,;")
+@pytest.mark.parametrize("second", ['"r8', 'r8"', "r8"])
+def test_a_stray_quote_swallows_no_row(write, delimiter, second):
+    ids = [f"r{row}" for row in range(12)]
+    ids[2], ids[8] = '"r2', second
+    table = read_table(write("".join(f"{id}{delimiter}1\n" for id in ["id", *ids])))
+    assert (table.column("id"), table.lines) == (ids, list(range(2, 14)))
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("x,let-7\n", "none of the sequences' ids"),
-        ("a,let-7\na,mir-1\n", "line 2: a is in both"),
-        ("a,hsa,let-7\n", "headed 'family'"),
-    ],
-)
-def test_unusable_family_tables(write, content, message):
-    with pytest.raises(ValueError, match=message):
-        read_families(write(content), ["a", "b"])
-
-
-def test_sequences_without_a_family_join_those_like_them():
-    mature, other = "UGAGGUAGUAGGUUGUAUAGUU", "UGGAAUGUAAAGAAGUAUGUAU"
-    sequences = [mature, "ACG", mature + "A", other, other + "C", "GGG", "CCC"]
-    groups = family_groups(["let-7", "LET-7", "", "x", "y", "NA", "NA"], sequences)
-    assert groups.tolist() == [0, 0, 0, 1, 2, 3, 4]
+def test_rows_are_streamed(write):
+    reader = TableReader(write("a\tb\n" + "1\t2\n" * 500 + "1\t2\t3\n"))
+    assert reader.read(400).lines[-1] == 401
+    with pytest.raises(ValueError, match="line 502: 3 cells"):
+        reader.read()

@@ -77,7 +77,7 @@ def test_columns_and_rows_give_the_same_text():
 
 @pytest.mark.parametrize("delimiter", ["\t", ","])
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
-@given(st.lists(st.text("=+-@\"'a,;", min_size=1, max_size=4), min_size=1))
+@given(st.lists(st.text("=+-@\"'a,;\xa0", min_size=1, max_size=4), min_size=1))
 def test_text_is_no_formula_and_reads_back(tmp_path, delimiter, texts):
     path = tmp_path / "table"
     path.write_bytes(text_of({"n": range(len(texts)), "@text": texts, "m": texts}, delimiter))

@@ -1,5 +1,8 @@
 """Similarity groups, grouped folds and metrics."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -78,3 +81,20 @@ def test_metrics_by_hand():
         gm_score(y, scores)
     with pytest.raises(ValueError, match="two classes"):
         gm_score([1, 1], [1, 1])
+
+
+BACKEND = """
+import joblib, mirsift, numpy as np
+from sklearn.naive_bayes import GaussianNB
+
+print(mirsift.groups.join_labels("aba"))
+X, y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2
+with joblib.parallel_config(backend="multiprocessing"):
+    print(mirsift.voting.EliminationVote([GaussianNB()], cv=2, n_jobs=2).fit(X, y).members_)
+    print(len(mirsift.selection.BeamSelector(GaussianNB(), max_features=2, cv=2).fit(X, y).scores_))
+"""
+
+
+def test_modules_are_attributes_and_any_joblib_backend_works():
+    printed = subprocess.check_output([sys.executable, "-c", BACKEND], text=True)
+    assert printed.splitlines() == ["[0 1 0]", "['gaussiannb']", "3"]

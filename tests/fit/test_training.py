@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import StratifiedKFold, cross_val_score
+from training import sources
 
 import mirsift
 from mirsift.features import MILDR_EM, HairpinFeatures
@@ -32,7 +33,8 @@ def classes():
 def run(cli, fasta, tmp_path):
     def run(command, positives, negatives, *options):
         files = "--positive", fasta(positives), "--negative", fasta(negatives)
-        return cli(command, *files, "-o", tmp_path / "model", *options)
+        output = () if "-o" in options else ("-o", tmp_path / "model")
+        return cli(command, *files, *output, *options)
 
     return run
 
@@ -146,9 +148,8 @@ def test_mildr_em_accepts_the_mir_309_cluster_and_rejects_the_unfoldable(cli, fa
 
 
 def test_defaults_reach_a_gm_of_88_from_sequence(data):
-    files = "premirna_691", "pseudo_hairpins_8494", "other_ncrna_754"
-    sequences = mirsift.read_fasta([data / f"micropred/{name}.fa" for name in files]).sequences
-    x, y = HairpinFeatures(MILDR_EM, n_jobs=-1).transform(sequences), np.arange(9939) < 691
+    sequences = sources.fasta(*sources.MICROPRED_FILES).sequences
+    x, y = HairpinFeatures(MILDR_EM, n_jobs=-1).transform(sequences), np.arange(9929) < 681
     scores = []
     for seed in range(10):
         folds = StratifiedKFold(10, shuffle=True, random_state=seed)

@@ -17,13 +17,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from training import sources
 
 import mirsift
 from mirsift.encoders import DAC, Kmer, Mismatch
 from mirsift.voting import PAPER_MEMBERS, EliminationVote, RandomForest, anova_ranking
 from mirsift.voting.elimination import best_of_each, elect, rounds
-from mirsift.voting.grid import nested_vote
-from mirsift.voting.study import random_folds
+from mirsift.voting.grid import nested_vote, random_folds
 
 X, Y = make_classification(90, 6, n_informative=4, flip_y=0.15, random_state=0)
 CLASSIFIERS = [
@@ -173,9 +173,7 @@ def test_anova_ranks_columns_as_scipy_does():
 
 def test_mismatch_with_a_forest_reproduces_the_papers_accuracy(data):
     classes = "ru2019_essential_85.fa", "ru2019_nonessential_88.fa"
-    features = Mismatch(2, 1).transform(
-        mirsift.read_fasta([data / "essential" / c for c in classes])[1]
-    )
+    features = Mismatch(2, 1).transform(sources.fasta(*(f"essential/{c}" for c in classes))[1])
     y = np.repeat([1, 0], [85, 88])
     scores = [
         cross_val_score(RandomForest(random_state=seed), features, y, cv=random_folds(y, 10, seed))

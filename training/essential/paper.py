@@ -19,8 +19,7 @@ from mirsift.metrics import summarise
 from mirsift.models.steps import Floats
 from mirsift.voting import EliminationVote, RandomForest, paper_encoders
 from mirsift.voting.elimination import Flags, accuracies, elect
-from mirsift.voting.grid import Choice, Grid, Predictions, Splits, nested_vote
-from mirsift.voting.study import random_folds
+from mirsift.voting.grid import Choice, Grid, Predictions, Splits, nested_vote, random_folds
 from training.essential import mouse
 
 FOLDS = 10

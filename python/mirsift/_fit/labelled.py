@@ -1,26 +1,23 @@
 """Two classes of sequences to train on, and the checks that keep their scores honest."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mirsift._core.sequence import Batch
+from mirsift._fit.families import Grouping, group, read_families
 from mirsift._inputs import as_batch
 from mirsift._io.fasta import read_fasta
 from mirsift._io.files import StrPath
-from mirsift._io.table_reader import read_unheaded
-from mirsift.groups import Folds, join_labels, similarity_groups
+from mirsift.groups import Folds
 from mirsift.ldr import LDRClassifier
 from mirsift.metrics import summarise
 
 # Length alone reaches about 0.7 on microPred's set, and over 0.9 where classes were cut apart.
 LENGTH_AUC_LIMIT = 0.8
-
-FAMILY_COLUMNS = ("family", "group", "cluster")
-_NO_FAMILY = {"", "-", ".", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"}
 
 
 @dataclass(frozen=True)
@@ -36,10 +33,10 @@ class Labelled:
         """The length of each sequence."""
         return np.array([len(sequence) for sequence in self.sequences], dtype=np.int64)
 
-    def groups(self, family_table: StrPath | None = None) -> NDArray[np.int64]:
-        """Group numbers, by the families in a table or else by similarity."""
-        families = read_families(family_table, self.ids) if family_table else [""] * len(self.ids)
-        return family_groups(families, self.sequences)
+    def grouping(self, family_table: StrPath | None = None) -> Grouping:
+        """Groups by the families in a table, and otherwise by similarity."""
+        families = read_families(family_table, self.ids, self.y == 1) if family_table else None
+        return group(self.ids, families, self.sequences)
 
 
 def read_labelled(
@@ -82,52 +79,6 @@ def refuse_shared(labelled: Labelled) -> None:
             f"{count} in both classes (positive {both[0][0]} is negative {both[0][1]}); "
             "remove each from one of them"
         )
-
-
-def _family_column(header: Sequence[str]) -> int | None:
-    """The first column whose name says that it holds families."""
-    names = [name.lower() for name in header]
-    return next((names.index(name) for name in FAMILY_COLUMNS if name in names), None)
-
-
-def read_families(path: StrPath, ids: Sequence[str]) -> list[str]:
-    """The family of each id, from a table of ids and families; `""` where it gives none.
-
-    Ids are in the column that holds the most of them. Families are in the column headed
-    `family`, `group` or `cluster`, or else in the only other one.
-    """
-    sheet, wanted = read_unheaded(path), set(ids)
-    columns = [sheet.column(i) for i in range(len(sheet.header))]
-    # People paste whole FASTA headers.
-    keys = [[c if c in wanted else c.lstrip(">").partition(" ")[0] for c in cs] for cs in columns]
-    key = max(range(len(keys)), key=lambda i: len(wanted.intersection(keys[i])))
-    rows = [row for row, name in enumerate(keys[key]) if name in wanted]
-    if not rows:
-        raise ValueError(f"{sheet.name} has none of the sequences' ids, such as {ids[0]}")
-    named = [i for row in sheet.rows[: rows[0]] if (i := _family_column(row)) is not None]
-    others = [i for i, cells in enumerate(columns) if i != key and any(cells[r] for r in rows)]
-    if not named and len(others) != 1:
-        raise ValueError(f"{sheet.name} needs two columns, id and family, or one headed 'family'")
-    cells = columns[named[-1] if named else others[0]]
-    families: dict[str, str] = {}
-    for row in rows:
-        name, family = keys[key][row], cells[row]
-        if family and families.setdefault(name, family).casefold() != family.casefold():
-            raise sheet.error(row, f"{name} is in both '{families[name]}' and '{family}'")
-    return [families.get(name, "") for name in ids]
-
-
-def family_groups(families: Sequence[str], sequences: Sequence[str] | None) -> NDArray[np.int64]:
-    """Groups by family. A sequence without one joins those that it is similar to.
-
-    Identical sequences always share a group.
-    """
-    labels = [None if (name := f.casefold()) in _NO_FAMILY else name for f in families]
-    if sequences is None:
-        return join_labels(labels)
-    similar = similarity_groups(sequences).tolist()
-    loose = {group for group, label in zip(similar, labels, strict=True) if label is None}
-    return join_labels(labels, sequences, [group if group in loose else None for group in similar])
 
 
 def length_baseline(lengths: ArrayLike, y: ArrayLike, folds: Folds) -> dict[str, float]:

@@ -110,7 +110,7 @@ def compare(
     then the best HDA or CDA one in other dimensions."""
 
     def run(stage: str, jobs: list[tuple[MiLDREM, list[int]]]) -> list[Trial]:
-        scores = map(Score.from_folds, fold_rates(X, y, folds, jobs, threads) if jobs else [])
+        scores = Score.each(fold_rates(X, y, folds, jobs, threads)) if jobs else []
         return [Trial(stage, *job, score) for job, score in zip(jobs, scores, strict=True)]
 
     def vary(trial: Trial, **params: Any) -> tuple[MiLDREM, list[int]]:

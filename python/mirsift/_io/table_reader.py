@@ -24,7 +24,7 @@ MAX_CELLS = 50_000_000
 #: The lines from which the delimiter and the header are told, and the most that one row may span.
 _OPENING = 100
 #: The apostrophe that the writer puts before text which a spreadsheet would alter.
-_GUARDED = re.compile(r"""'+[-=+@"]""")
+_GUARDED = re.compile(r"""'+[-=+@"\s]|'.*\s$""")
 
 
 @dataclass(frozen=True)
@@ -181,11 +181,14 @@ def _split(lines: Lines, delimiter: str) -> Rows:
         if cells is None:
             ahead.extend(islice(source, _OPENING - len(ahead)))
             cells = _join_lines(line, ahead, delimiter) or line.split(delimiter)
-        cells = list(map(str.strip, cells))
-        if "'" in line:
-            cells = [cell[1:] if _GUARDED.match(cell) else cell for cell in cells]
+        cells = list(map(_unguard if "'" in line else str.strip, cells))
         if any(cells):
             yield number, cells
+
+
+def _unguard(cell: str) -> str:
+    cell = cell.strip(" \t")
+    return cell[1:] if _GUARDED.match(cell) else cell.strip()
 
 
 def _unquote(lines: list[str], delimiter: str) -> list[str] | None:

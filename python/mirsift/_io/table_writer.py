@@ -7,11 +7,11 @@ leading apostrophe, which `table_reader` takes off.
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import batched, chain
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from mirsift._core.output import write_rows
 from mirsift._io.files import StrPath
+from mirsift._io.output import format_of
 
 type Row = Mapping[str, object]
 
@@ -20,8 +20,7 @@ _BATCH_ROWS = 8192
 
 def delimiter_for(path: StrPath | None) -> str:
     """A comma if the name says CSV, compressed or not, and otherwise a tab."""
-    suffixes = [suffix.lower() for suffix in Path(path or "").suffixes[-2:]]
-    return "," if ".csv" in suffixes and ".tsv" not in suffixes[-1:] else "\t"
+    return "," if format_of(path, ("tsv", "csv")) == "csv" else "\t"
 
 
 class TableWriter:

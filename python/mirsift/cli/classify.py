@@ -4,7 +4,6 @@ import click
 
 from mirsift.cli.calls import write_calls
 from mirsift.cli.common import inputs_argument, output_option, threads_option
-from mirsift.models import load_model
 
 
 @click.command("classify")
@@ -29,10 +28,4 @@ def command(
     scored has empty values and the reason in its note. A model that was trained on a table takes
     tables with the same columns in place of FASTA.
     """
-    loaded = load_model(model)
-    if loaded.step.n_inputs is not None and "features" in loaded.metadata and not explain:
-        from mirsift.cli.table_calls import write_table_calls
-
-        write_table_calls(loaded, model, inputs, output)
-    else:
-        write_calls("classify", model, inputs, output, threads, explain=explain, loaded=loaded)
+    write_calls("classify", model, inputs, output, threads, explain=explain)

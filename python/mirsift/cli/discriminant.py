@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mirsift._io.table_writer import write_table
 from mirsift.cli import fitting, say
 from mirsift.cli.common import progress, threads_option
 
@@ -102,17 +103,15 @@ def options(command: fitting.Command) -> fitting.Command:
 def run(given: dict[str, Any], selector: BeamSelector | None = None) -> None:
     """Train, save the model, and write its scores and any report."""
     _check(given)
+    from mirsift._fit.nested import train
     from mirsift._fit.plots.training import draw_all
-    from mirsift._fit.result import train
     from mirsift._fit.tuning import Recipe
-    from mirsift._io.table_writer import write_table
 
     examples = _read(given)
-    say(
-        f"{examples.y.sum()} positives and {(~examples.y).sum()} negatives, in "
-        f"{examples.groups.max() + 1} groups by {examples.source['grouped_by']}; "
-        f"{len(examples.names)} features"
-    )
+    if "columns" in examples.source:
+        say(f"the table's columns are {examples.source['columns']}")
+    classes = fitting.describe_classes(examples.y, examples.groups, examples.source["grouped_by"])
+    say(f"{classes}; {len(examples.names)} features")
     choices = {name: given[name] for name in _CHOICES if given[name]}
     recipe = Recipe(**choices, selector=selector, folds=given["folds"], seed=given["seed"])
     with progress("Cross-validating", 1) as update:

@@ -5,15 +5,16 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from mirsift._extras import MissingExtraError
 from mirsift._io.files import StrPath, atomic_write
+from mirsift._io.table_writer import Row, write_table
 from mirsift.cli.common import refuse_overwrite
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Command = Callable[..., Any]
 
 INPUT = click.Path(allow_dash=True, readable=False)
 
@@ -91,14 +92,18 @@ def check_outputs(
         raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
 
 
+def describe_classes(positive: Any, groups: Any, basis: str) -> str:
+    """How many examples and groups of relatives there are."""
+    counts = f"{positive.sum()} positives and {(~positive).sum()} negatives"
+    return f"{counts}, in {groups.max() + 1} groups by {basis}"
+
+
 def write_report(
     folder: StrPath,
-    tables: Mapping[str, Iterable[Mapping[str, object]]],
+    tables: Mapping[str, Iterable[Row]],
     draw: Callable[[Path], None],
 ) -> None:
     """Write each table as NAME.tsv, and the plots if the `plot` extra is installed."""
-    from mirsift._io.table_writer import write_table
-
     for name, rows in tables.items():
         with atomic_write(Path(folder, f"{name}.tsv")) as file:
             write_table(file, rows)

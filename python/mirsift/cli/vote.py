@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from mirsift._io.table_writer import write_table
 from mirsift.cli import fitting, say
 from mirsift.cli.common import progress, threads_option
 
@@ -48,19 +49,20 @@ def command(
     """
     from mirsift._fit.labelled import length_warning, read_labelled
     from mirsift._fit.plots.voting import draw_all
-    from mirsift._io.table_writer import write_table
+    from mirsift._fit.vote import TABLES, study, unusable
     from mirsift.voting import EliminationVote
-    from mirsift.voting.study import TABLES, study, unusable
 
     if folds < 3:
         raise click.BadParameter("nesting needs at least 3", param_hint="--folds")
     report = report or str(Path(output).with_name(f"{Path(output).stem}-report"))
     fitting.check_outputs(output, report, TABLES, [*positive, *negative, *filter(None, [families])])
     labelled = read_labelled(positive, negative, unusable)
+    groups, basis = labelled.grouping(families)
+    say(fitting.describe_classes(labelled.y == 1, groups, basis))
     fixed = members if members in (None, "paper") else [m.strip() for m in members.split(",")]
     vote = EliminationVote(members=fixed, cv=folds, random_state=seed, n_jobs=threads)
     with progress("Cross-validating") as update:
-        result = study(vote, labelled, labelled.groups(families), update)
+        result = study(vote, labelled, groups, update)
     result.save(output)
     fitting.write_report(Path(report), result.tables(), partial(draw_all, result))
     say(f"saved {output}, a vote of {', '.join(vote.members_)}; its report is in {report}")

@@ -1,8 +1,8 @@
 """The grid of encoders and classifiers, and the vote, of Ru et al. (2019)."""
 
-from mirsift.voting._candidates import PAPER_MEMBERS, default_classifiers, paper_encoders
-from mirsift.voting._estimator import EliminationVote
-from mirsift.voting._forest import RandomForest
+from mirsift.voting.candidates import PAPER_MEMBERS, default_classifiers, paper_encoders
+from mirsift.voting.estimator import EliminationVote
+from mirsift.voting.forest import RandomForest
 from mirsift.voting.grid import anova_ranking
 
 __all__ = [

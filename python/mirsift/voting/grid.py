@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -10,15 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.feature_selection import f_classif
+from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import _safe_indexing
-from sklearn.utils.parallel import Parallel, delayed
-from threadpoolctl import threadpool_limits
+from sklearn.utils.parallel import delayed
+from threadpoolctl import ThreadpoolController
 
-from mirsift._inputs import as_batch
+from mirsift._inputs import as_batch, run_jobs
 from mirsift.models.classifiers import tally
 from mirsift.models.steps import Floats, dense
 from mirsift.models.trees import logistic
-from mirsift.voting._candidates import Candidate
+from mirsift.voting.candidates import Candidate
 from mirsift.voting.elimination import Flags
 
 type Indices = NDArray[np.intp]
@@ -60,13 +62,24 @@ def calls_and_scores(model: Any, X: Any) -> tuple[Flags, Floats]:
     return calls, calls.astype(float)
 
 
+def random_folds(y: NDArray[Any], n_folds: int, seed: int) -> Splits:
+    """The paper's protocol: stratified folds that let relatives meet across a split."""
+    return list(StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(y, y))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes longer than most fits."""
+    return ThreadpoolController()
+
+
 def _fit(classifier: Any, X: Any, y: Flags) -> Any:
     return clone(classifier).fit(X, y.astype(int))
 
 
 def _predict_splits(classifier: Any, X: Any, y: Flags, splits: Splits) -> list[tuple[Any, Any]]:
     # One BLAS thread, here as in a worker process, so that n_jobs cannot change a result.
-    with threadpool_limits(1):
+    with _thread_pools().limit(limits=1):
         return [
             calls_and_scores(
                 _fit(classifier, _safe_indexing(X, train), y[train]), _safe_indexing(X, test)
@@ -95,7 +108,7 @@ class Grid:
             for candidate, X in zip(self.candidates, self.inputs, strict=True)
         )
         results = []
-        for result in Parallel(self.n_jobs, return_as="generator")(jobs):
+        for result in run_jobs(jobs, self.n_jobs):
             results.append(result)
             if progress:
                 progress(len(results), len(self.candidates))
@@ -135,7 +148,7 @@ class Grid:
     def fit(self, row: int) -> Any:
         """One candidate fitted on every sample, as a model of the original input."""
         candidate = self.candidates[row]
-        with threadpool_limits(1):
+        with _thread_pools().limit(limits=1):
             return candidate.with_encoder(_fit(candidate.classifier, self.inputs[row], self.y))
 
 

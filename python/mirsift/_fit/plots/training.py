@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from mirsift._fit.nested import Result
 from mirsift._fit.plots import ACCENT, MUTED, NEGATIVE, POSITIVE, figure, heat_map
-from mirsift._fit.result import Result
 from mirsift._fit.tuning import Trial
 from mirsift.models.steps import Floats
 from mirsift.selection.scores import Score, Subset

@@ -5,20 +5,20 @@ from pathlib import Path
 import numpy as np
 
 from mirsift._fit.plots import MUTED, NEGATIVE, POSITIVE, figure, heat_map
+from mirsift._fit.vote import Ballot, Study
 from mirsift._io.files import StrPath
 from mirsift.voting.elimination import accuracies, best_round
 from mirsift.voting.grid import anova_ranking
-from mirsift.voting.study import Study, Trial
 
 _CLASSES = ((True, "positive", POSITIVE), (False, "negative", NEGATIVE))
 
 
-def accuracy_grid(trial: Trial, path: StrPath) -> None:
+def accuracy_grid(ballot: Ballot, path: StrPath) -> None:
     """Each encoder with each classifier. A counter is shown at its best k."""
-    candidates = trial.grid.candidates
-    accuracy = 100 * accuracies(trial.predictions.calls, trial.grid.y)
+    candidates = ballot.grid.candidates
+    accuracy = 100 * accuracies(ballot.predictions.calls, ballot.grid.y)
     classifiers = list(dict.fromkeys(candidate.classifier_name for candidate in candidates))
-    best = [candidates[row] for row in trial.best]
+    best = [candidates[row] for row in ballot.best]
     cells = {
         (c.seat, c.k, c.classifier_name): value
         for c, value in zip(candidates, accuracy, strict=True)
@@ -30,11 +30,11 @@ def accuracy_grid(trial: Trial, path: StrPath) -> None:
         axes.set_title("Out-of-fold accuracy, with families kept whole")
 
 
-def top_features(trial: Trial, path: StrPath, encoders: int = 3, features: int = 4) -> None:
+def top_features(ballot: Ballot, path: StrPath, encoders: int = 3, features: int = 4) -> None:
     """The classes' distributions in the leading features, by ANOVA, of the best encoders."""
-    grid = trial.grid
-    accuracy = accuracies(trial.predictions.calls, grid.y)
-    shown = sorted(trial.best, key=lambda row: -accuracy[row])[:encoders]
+    grid = ballot.grid
+    accuracy = accuracies(ballot.predictions.calls, grid.y)
+    shown = sorted(ballot.best, key=lambda row: -accuracy[row])[:encoders]
     with figure(path, (2.7 * features, 2.2 * len(shown)), len(shown), features) as panels:
         for row, line in zip(shown, panels.reshape(len(shown), features), strict=True):
             X, encoder = grid.inputs[row], grid.candidates[row].encoder
@@ -49,13 +49,13 @@ def top_features(trial: Trial, path: StrPath, encoders: int = 3, features: int =
         axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=2)
 
 
-def errors_by_sample(trial: Trial, path: StrPath) -> None:
+def errors_by_sample(ballot: Ballot, path: StrPath) -> None:
     """A mark wherever an encoder's best model, or the vote, is wrong."""
-    grid, predictions = trial.grid, trial.predictions
-    members = best_round(trial.rounds).members
+    grid, predictions = ballot.grid, ballot.predictions
+    members = best_round(ballot.rounds).members
     lines = {
         grid.candidates[row].name + (" *" if row in members else ""): predictions.calls[row]
-        for row in trial.best
+        for row in ballot.best
     } | {"vote of *": predictions.vote(members) > 0.5}
     with figure(path, (10, 1.5 + 0.3 * len(lines))) as axes:
         errors = np.array(list(lines.values())) != grid.y
@@ -73,7 +73,7 @@ def errors_by_sample(trial: Trial, path: StrPath) -> None:
 
 def draw_all(study: Study, folder: Path) -> None:
     """Draw the three plots, from the folds that keep families whole."""
-    trial = study.trials["grouped"]
-    accuracy_grid(trial, folder / "grid.png")
-    top_features(trial, folder / "features.png")
-    errors_by_sample(trial, folder / "errors.png")
+    ballot = study.ballots["grouped"]
+    accuracy_grid(ballot, folder / "grid.png")
+    top_features(ballot, folder / "features.png")
+    errors_by_sample(ballot, folder / "errors.png")

@@ -1,4 +1,4 @@
-"""`EliminationVote`."""
+"""The vote as a scikit-learn estimator."""
 
 import math
 from collections.abc import Iterator
@@ -18,9 +18,16 @@ from mirsift.models import to_step
 from mirsift.models.classifiers import Vote, tally
 from mirsift.models.convert import threshold_of
 from mirsift.models.steps import Floats
-from mirsift.voting import _candidates
-from mirsift.voting._forest import BinaryClassifier
+from mirsift.voting.candidates import (
+    PAPER_MEMBERS,
+    cross,
+    default_classifiers,
+    named,
+    paper_encoders,
+    restrict,
+)
 from mirsift.voting.elimination import Flags, accuracies, best_round, rounds
+from mirsift.voting.forest import BinaryClassifier
 from mirsift.voting.grid import Grid, Predictions, Splits, calls_and_scores
 
 
@@ -102,17 +109,17 @@ class EliminationVote(BinaryClassifier):
         if isinstance(self.members, str) and not paper:
             raise ValueError(f"members must be a list of names or 'paper', not {self.members!r}")
         if self.estimators is None:
-            classifiers, own = _candidates.default_classifiers(self._seed()), False
+            classifiers, own = default_classifiers(self._seed()), False
         else:
-            classifiers = _candidates.named(self.estimators)
+            classifiers = named(self.estimators)
             own = any(isinstance(model, Pipeline) for model in classifiers.values())
-        encoders = None if self.encoders is None else _candidates.named(self.encoders)
+        encoders = None if self.encoders is None else named(self.encoders)
         if encoders is None and _holds_sequences(X) and not own:
-            encoders = _candidates.paper_encoders(choose_k=not paper)
-        candidates = _candidates.cross(classifiers, encoders)
+            encoders = paper_encoders(choose_k=not paper)
+        candidates = cross(classifiers, encoders)
         if self.members is not None:
-            members = _candidates.PAPER_MEMBERS if paper else self.members
-            candidates = _candidates.restrict(candidates, members)
+            members = PAPER_MEMBERS if paper else self.members
+            candidates = restrict(candidates, members)
         return Grid(candidates, X, positive, self.n_jobs)
 
     def fit_grid(self, grid: Grid, out_of_fold: Predictions) -> Self:

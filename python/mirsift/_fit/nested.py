@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,14 @@ from mirsift._fit.examples import Examples
 from mirsift._fit.labelled import length_baseline, length_warning
 from mirsift._fit.tuning import Recipe, Tuned, tune
 from mirsift._io.files import StrPath
+from mirsift._io.table_writer import Row
 from mirsift.groups import grouped_folds
 from mirsift.ldr import MiLDREM
 from mirsift.metrics import summarise
 from mirsift.models import Model, save_model
 from mirsift.models.steps import Chain, Floats, Step
 
-type Rows = Iterator[dict[str, Any]]
+type Rows = Iterator[Row]
 
 _MEASURES = ("se", "sp", "gm", "auc", "ap")
 
@@ -131,8 +132,13 @@ def train(
         def report(share: float) -> None:
             progress((done + share) / (len(folds) + 1))
 
+        nonlocal recipe
         report(0)
-        return tune(X[rows], y[rows], groups[rows], recipe, threads, report)
+        tuned = tune(X[rows], y[rows], groups[rows], recipe, threads, report)
+        if tuned.selector is not None and not tuned.selector.stored_:
+            # A store that failed once is not waited for again.
+            recipe = replace(recipe, selector=clone(recipe.selector).set_params(store=None))
+        return tuned
 
     decisions, fold_of = np.zeros(len(y)), np.zeros(len(y), dtype=np.int64)
     for done, (training, test) in enumerate(folds):

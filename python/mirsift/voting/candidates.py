@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 
 from mirsift import encoders as e
-from mirsift.voting._forest import RandomForest
+from mirsift.voting.forest import RandomForest
 
 #: The paper's best vote. It does not name Kmer's classifier, so the best one is kept.
 PAPER_MEMBERS = ("Mismatch+forest", "PseDPC+svm", "Subsequence+logistic", "Kmer", "Triplet+forest")

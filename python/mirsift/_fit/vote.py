@@ -1,4 +1,4 @@
-"""The whole method on one labelled set: the grid, the vote, and what each is worth."""
+"""`mirsift vote` on one labelled set: the grid, the vote, and what each is worth."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,21 +7,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold
 
 from mirsift._core.sequence import Batch
 from mirsift._fit.labelled import Labelled, length_baseline
 from mirsift._io.files import StrPath
+from mirsift._io.table_writer import Row
 from mirsift.groups import grouped_folds
 from mirsift.metrics import summarise
 from mirsift.models import save_model
 from mirsift.models.steps import Floats, merged_notes
-from mirsift.voting._candidates import paper_encoders
-from mirsift.voting._estimator import EliminationVote
+from mirsift.voting.candidates import paper_encoders
 from mirsift.voting.elimination import Round, best_of_each, best_round, elect, rounds
-from mirsift.voting.grid import Grid, Predictions, Progress, Splits, anova_ranking, nested_vote
-
-Row = dict[str, Any]
+from mirsift.voting.estimator import EliminationVote
+from mirsift.voting.grid import (
+    Grid,
+    Predictions,
+    Progress,
+    anova_ranking,
+    nested_vote,
+    random_folds,
+)
 
 TABLES = ("scores", "grid", "rounds", "anova", "predictions")
 
@@ -32,13 +37,8 @@ def unusable(batch: Batch) -> dict[int, str]:
     return merged_notes([encoder.to_step() for each in variants for encoder in each], batch)
 
 
-def random_folds(y: NDArray[Any], n_folds: int, seed: int) -> Splits:
-    """The paper's protocol: stratified folds that let relatives meet across a split."""
-    return list(StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(y, y))
-
-
 @dataclass(frozen=True)
-class Trial:
+class Ballot:
     """The grid and the vote on one set of folds."""
 
     grid: Grid
@@ -73,14 +73,14 @@ class Study:
 
     Attributes:
         vote: fitted on everything, with its members chosen on the grouped folds.
-        trials: `random`, on the paper's folds, and `grouped`, on folds that keep families whole.
+        ballots: `random`, on the paper's folds, and `grouped`, on folds that keep families whole.
         nested: each sample's score from a vote chosen and fitted without its family.
         scores: the measures of `paper_style_optimistic`, `nested` and `length_only`.
     """
 
     labelled: Labelled
     vote: EliminationVote
-    trials: dict[str, Trial]
+    ballots: dict[str, Ballot]
     nested: Floats
     scores: dict[str, dict[str, float]]
 
@@ -106,50 +106,50 @@ class Study:
         return [{"model": name, **self.scores[name], "note": notes[name]} for name in notes]
 
     def _grid(self) -> Iterator[Row]:
-        for folds, trial in self.trials.items():
-            best = trial.best
-            for row, candidate in enumerate(trial.grid.candidates):
+        for folds, ballot in self.ballots.items():
+            best = ballot.best
+            for row, candidate in enumerate(ballot.grid.candidates):
                 yield {
                     "folds": folds,
                     "encoder": type(candidate.encoder).__name__,
                     "k": candidate.k or "",
-                    "columns": trial.grid.inputs[row].shape[1],
+                    "columns": ballot.grid.inputs[row].shape[1],
                     "classifier": candidate.classifier_name,
-                    **trial.measures(row),
+                    **ballot.measures(row),
                     "best_of_encoder": row in best,
                 }
 
     def _rounds(self) -> Iterator[Row]:
-        for folds, trial in self.trials.items():
-            history = trial.rounds
+        for folds, ballot in self.ballots.items():
+            history = ballot.rounds
             for one in history:
-                names = [trial.grid.candidates[row].name for row in one.members]
+                names = [ballot.grid.candidates[row].name for row in one.members]
                 yield {
                     "folds": folds,
                     "size": len(names),
-                    **trial.vote_measures(one.members),
+                    **ballot.vote_measures(one.members),
                     "kept": one is best_round(history),
                     "members": ",".join(names),
                 }
 
     def _anova(self) -> Iterator[Row]:
-        trial = self.trials["grouped"]
-        for row in trial.best:
-            encoder = trial.grid.candidates[row].encoder
-            names, ranking = encoder.names(), anova_ranking(trial.grid.inputs[row], trial.grid.y)
+        ballot = self.ballots["grouped"]
+        for row in ballot.best:
+            encoder = ballot.grid.candidates[row].encoder
+            names, ranking = encoder.names(), anova_ranking(ballot.grid.inputs[row], ballot.grid.y)
             for rank, (column, F, p) in enumerate(zip(*ranking, strict=True), 1):
                 name = type(encoder).__name__
                 yield {"encoder": name, "rank": rank, "feature": names[column], "F": F, "p": p}
 
     def _predictions(self) -> Iterator[Row]:
-        trial = self.trials["grouped"]
+        ballot = self.ballots["grouped"]
         calls = {
-            trial.grid.candidates[row].name: trial.predictions.calls[row] for row in trial.best
+            ballot.grid.candidates[row].name: ballot.predictions.calls[row] for row in ballot.best
         }
         for sample, name in enumerate(self.labelled.ids):
             yield {
                 "id": name,
-                "positive": bool(trial.grid.y[sample]),
+                "positive": bool(ballot.grid.y[sample]),
                 "length": len(self.labelled.sequences[sample]),
                 "nested_score": self.nested[sample],
                 **{model: bool(called[sample]) for model, called in calls.items()},
@@ -177,11 +177,11 @@ def study(
     nested = nested_vote(
         partial(elect, grid.seats, eliminate=eliminate), outer, inner, grid.y, grouped
     )
-    paper = Trial(grid, random, eliminate)
+    paper = Ballot(grid, random, eliminate)
     scores = {
         "paper_style_optimistic": paper.vote_measures(best_round(paper.rounds).members),
         "nested": _measures(grid.y, nested),
         "length_only": length_baseline(labelled.lengths, labelled.y, list(grouped)),
     }
-    trials = {"random": paper, "grouped": Trial(grid, outer, eliminate)}
-    return Study(labelled, vote.fit_grid(grid, outer), trials, nested, scores)
+    ballots = {"random": paper, "grouped": Ballot(grid, outer, eliminate)}
+    return Study(labelled, vote.fit_grid(grid, outer), ballots, nested, scores)
