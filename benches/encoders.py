@@ -14,9 +14,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import iFeatureOmegaCLI
+from training import sources
 
-import mirsift
-from harness import Measure, Row, command, data, seconds, vienna
+from harness import Measure, Row, command, seconds, vienna
 from mirsift import encoders as e
 
 SIZES = (100, 1_000_000)
@@ -68,7 +68,7 @@ def timed(encoder: e.Encoder, many: list[str], peer: str, each: float) -> Iterat
 
 
 def rows() -> Iterator[Row | Measure]:
-    sample = mirsift.read_fasta(data() / "micropred/premirna_691.fa")[1][::6][:100]
+    sample = sources.fasta("micropred/premirna_691.fa").sequences[::6][:100]
     many = list(islice(cycle(sample), max(SIZES)))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

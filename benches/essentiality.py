@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
+from training.sources import fasta_path
 
 import mirsift
-from harness import Measure, Row, command, data, seconds, vienna
+from harness import Measure, Row, command, seconds, vienna
 from mirsift.encoders import Mismatch, PseDPC
 from mirsift.voting import EliminationVote, RandomForest
 
 
 def rows() -> Iterator[Row | Measure]:
     names = "ru2019_essential_85.fa", "ru2019_nonessential_88.fa"
-    positive, negative = (data() / "essential" / name for name in names)
+    positive, negative = (fasta_path(f"essential/{name}") for name in names)
     sequences, y = mirsift.read_fasta([positive, negative])[1], np.repeat([1, 0], [85, 88])
     for encoder in (Mismatch(2, 1), PseDPC()):
         X = encoder.transform(sequences)
@@ -41,6 +42,6 @@ def rows() -> Iterator[Row | Measure]:
         yield Row(
             "The `essential` model", size, elapsed, f"{peer}, folding alone", folding * copies
         )
-    hairpins = data() / "mirbase/hairpin_22.fa.gz"
+    hairpins = fasta_path("mirbase/hairpin_22.fa.gz")
     elapsed = command("essential", hairpins, "--threads", 1)[0]
     yield Measure("`mirsift essential`", "all of miRBase", elapsed, "s")

@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+from training import sources
+
 import mirsift
-from harness import Row, data, seconds, vienna
+from harness import Row, seconds, vienna
 from mirsift._core import instruction_sets
 
 PEER_MFE = """
@@ -25,8 +27,8 @@ PEER_STEP = 50
 
 
 def hairpins() -> list[str]:
-    """microPred's 9,939 sequences, of 47 to 150 nt, in random order."""
-    sequences = mirsift.read_fasta(sorted(data().glob("micropred/*.fa"))).sequences
+    """microPred's sequences, of 47 to 150 nt, in random order."""
+    sequences = sources.fasta(*sorted(sources.MICROPRED_FILES)).sequences
     Random(0).shuffle(sequences)
     return sequences
 

@@ -6,21 +6,18 @@ python -m training.mildr_em
 from collections.abc import Sequence
 
 from mirsift._fit.examples import Examples, from_fasta
-from mirsift._fit.result import train
+from mirsift._fit.nested import train
 from mirsift._fit.tuning import Recipe
 from mirsift.features import MILDR_EM, HairpinFeatures
-from training.sources import ROOT, data_path
+from training.sources import MICROPRED_FILES, ROOT, fasta_path
 
 # One component: with two, sequences that hardly fold, of which the set has none, are often called.
 RECIPE = Recipe(["rbf"], ["hda"], ["quadratic"], gammas=[1.5], mapped=[18], components=[1])
 
 
 def micropred(features: Sequence[str]) -> Examples:
-    """691 human precursors against 8,494 pseudo hairpins and 754 other non-coding RNAs."""
-    positive, *negative = (
-        data_path(f"micropred/{name}.fa")
-        for name in ("premirna_691", "pseudo_hairpins_8494", "other_ncrna_754")
-    )
+    """681 human precursors, all but the reserved, against 8,494 pseudo hairpins and 754 ncRNAs."""
+    positive, *negative = map(fasta_path, MICROPRED_FILES)
     return from_fasta([positive], negative, HairpinFeatures(features, n_jobs=-1))
 
 
@@ -28,7 +25,7 @@ def main() -> None:
     examples = micropred(MILDR_EM)
     examples.source["credit"] = "Batuwita and Palade 2009; Xue et al. 2005; miRBase 12"
     result = train(examples, RECIPE)
-    result.save(ROOT / "python/mirsift/models/builtin/mildr-em.safetensors")
+    result.save(ROOT / "python/mirsift/models/builtin/mildr-em.safetensors", version="2")
     print(*result.score_rows(), sep="\n")
 
 

@@ -13,22 +13,22 @@ from itertools import product
 from typing import get_args
 
 import numpy as np
-import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from mirsift._fit.examples import Examples
 from mirsift._fit.labelled import length_baseline
+from mirsift._fit.nested import train
 from mirsift._fit.plots import NEGATIVE, POSITIVE, figure, heat_map
 from mirsift._fit.plots.training import subset_sizes
-from mirsift._fit.result import train
 from mirsift._fit.tuning import Recipe
 from mirsift.features import MICROPRED, MILDR_EM
 from mirsift.groups import Folds
 from mirsift.ldr.classifiers import Criterion, Mapping, MiLDREM, Rule, fold_rates
 from mirsift.selection import BeamSelector
+from training import sources
 from training.mildr_em import micropred
-from training.sources import ROOT, cached, data_path
+from training.sources import ROOT, cached
 
 IMAGES = ROOT / "docs" / "images"
 SEEDS = range(10)
@@ -69,8 +69,8 @@ def defaults(protocol: Protocol, tables: dict[str, np.ndarray]) -> None:
 
 
 def maps(protocol: Protocol, tables: dict[str, np.ndarray]) -> None:
-    methods, rows = list(product(get_args(Criterion), get_args(Rule))), []
-    for (name, X), mapping in product(tables.items(), get_args(Mapping)):
+    methods, rows = list(product(get_args(Criterion.__value__), get_args(Rule.__value__))), []
+    for (name, X), mapping in product(tables.items(), get_args(Mapping.__value__)):
         settings = [{"mapping": mapping, "criterion": c, "rule": r} for c, r in methods]
         rows.append((name, mapping, *protocol.gm(X, settings).mean(axis=0)))
     header = ["Values", "Map", *(f"{criterion.upper()} {rule}" for criterion, rule in methods)]
@@ -127,7 +127,7 @@ def main() -> None:
     nested = parser.parse_args().nested
 
     examples = cached(micropred)(MICROPRED)
-    table = pd.read_csv(data_path("micropred/dG_zG_NEFE_9939.tsv.gz"), sep="\t")
+    table = sources.table("micropred/dG_zG_NEFE_9939.tsv.gz", "id")
     if table["id"].tolist() != examples.ids:
         raise SystemExit("The published table's rows are not those of the FASTA files.")
     published = table[list(MILDR_EM)].to_numpy()

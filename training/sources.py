@@ -15,10 +15,21 @@ import pandas as pd
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from joblib import Memory
 
+from mirsift._io.fasta import Fasta, read_fasta
+from mirsift._io.files import atomic_write
+
 ROOT = Path(__file__).parent.parent
-cached = Memory(os.environ.get("MIRSIFT_CACHE", ROOT / "build" / "cache"), verbose=0).cache
+CACHE = Path(os.environ.get("MIRSIFT_CACHE", ROOT / "build" / "cache"))
+cached = Memory(CACHE, verbose=0).cache
+
+#: microPred's precursors, pseudo hairpins and other ncRNAs.
+MICROPRED_FILES = tuple(
+    f"micropred/{name}.fa" for name in ("premirna_691", "pseudo_hairpins_8494", "other_ncrna_754")
+)
 
 _RESERVED = frozenset((ROOT / "training" / "reserved.txt").read_text().split())
+#: Reserved hairpins under the names of miRBase 12, which microPred uses.
+_RESERVED |= {"hsa-mir-500"}
 
 
 def data_path(name: str) -> Path:
@@ -43,6 +54,22 @@ def titled(name: str, *, reserved: bool = False) -> Iterator[tuple[str, str]]:
 def records(name: str, *, reserved: bool = False) -> Iterator[tuple[str, str]]:
     """As `titled`, with ids for headers."""
     return ((title.split()[0], bases) for title, bases in titled(name, reserved=reserved))
+
+
+def fasta(*names: str) -> Fasta:
+    """Some files as `mirsift.read_fasta` gives them."""
+    ids, sequences = read_fasta(map(data_path, names))
+    kept = [row for row, name in enumerate(ids) if not is_reserved(name)]
+    return Fasta([ids[row] for row in kept], [sequences[row] for row in kept])
+
+
+def fasta_path(name: str) -> Path:
+    """A plain copy of a FASTA file, less the reserved records, for whatever needs a path."""
+    path = CACHE / "unreserved" / name.removesuffix(".gz")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as out:
+        out.writelines(f">{title}\n{bases}\n".encode() for title, bases in titled(name))
+    return path
 
 
 def table(name: str, key: str = "hairpin", *, reserved: bool = False, **how: Any) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from training import sources
 
 import mirsift
 from mirsift import encoders as e
@@ -59,10 +60,9 @@ def test_golden_values_and_names(name):
     ("name", "encoder"), [("mismatch", e.Mismatch(2, 1)), ("subsequence", e.Subsequence(2, 0.9))]
 )
 def test_the_voting_papers_own_tables(data, name, encoder):
-    folder = data / "essential"
-    lines = [line for path in folder.glob("ru2019_*.fa") for line in path.read_text().splitlines()]
-    sequences = {a[1:].split()[0]: b for a, b in zip(lines[::2], lines[1::2], strict=True)}
-    table = pd.read_csv(folder / f"ru2019_features_{name}.tsv", sep="\t")
+    files = "essential/ru2019_essential_85.fa", "essential/ru2019_nonessential_88.fa"
+    sequences = dict(zip(*sources.fasta(*files), strict=True))
+    table = sources.table(f"essential/ru2019_features_{name}.tsv", "id")
     assert len(table) == 173
     values = encoder.transform(table.id.map(sequences))
     assert_allclose(values, table.iloc[:, 2:], rtol=0, atol=6e-4)

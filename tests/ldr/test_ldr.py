@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from training import sources
 
 import mirsift
 from mirsift.ldr import LDRClassifier, MiLDREM, PolynomialMap, RBFMap, gm_score, gm_scorer
@@ -155,7 +156,7 @@ def test_a_tuned_pipeline_survives_its_model_file(tmp_path):
 
 
 def test_defaults_reach_the_papers_gm_on_its_table(data):
-    table = pd.read_csv(data / "micropred/dG_zG_NEFE_9939.tsv.gz", sep="\t")
+    table = sources.table("micropred/dG_zG_NEFE_9939.tsv.gz", "id")
     x, y = table[["dG", "zG", "NEFE"]].to_numpy(), (table.label == 1).to_numpy()
     scores = []
     for seed in range(10):

@@ -5,16 +5,14 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 
-import mirsift
-from training import precursors
-from training.sources import data_path
+from training import precursors, sources
 
 MOUSE = "mmu"
 
 
 def listed(name: str) -> list[str]:
     """The ids in one of the published FASTA files."""
-    return mirsift.read_fasta(data_path(f"essential/{name}.fa"))[0]
+    return sources.fasta(f"essential/{name}.fa").ids
 
 
 def hairpins() -> pd.DataFrame:
