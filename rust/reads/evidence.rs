@@ -8,8 +8,8 @@ use super::pile::{Pile, Read, total};
 use super::placed::Placed;
 use super::tag::Tag;
 use crate::precursor::{Arm, Kind, OVERHANG, Precursor};
-use crate::scan::cascade::{Proposal, Scanner, Scratch};
-use crate::sequence::Base;
+use crate::scan::cascade::{Proposal, Scanner, Scratch, Verdict};
+use crate::sequence::{Base, N};
 
 /// A stack proposes a locus only if none that starts this near is higher.
 const RIVALRY: usize = 12;
@@ -18,6 +18,8 @@ const STAR_SLACK: usize = 4;
 /// The lower stem also yields reads, so the flanks begin this far from the cuts.
 const OFFSET_READS: usize = 25;
 const FLANK: usize = 120;
+/// Most precursors, with their lower stem, lie this near to either arm.
+const COMPACT: usize = 75;
 
 macro_rules! measures {
     ($($(#[$about:meta])* $name:ident,)*) => {
@@ -135,8 +137,27 @@ impl Examiner<'_> {
         Some(self.weigh(bases, pile.highest(starts)?, scratch))
     }
 
+    /// An arm may pair best with a neighbouring paralogue, so a long stem must beat any short one.
+    fn judge(
+        &self,
+        bases: &[Base],
+        stack: &Range<usize>,
+        scratch: &mut Scratch,
+    ) -> Option<Verdict> {
+        let proposal = Proposal::Either(stack.clone());
+        let verdict = self.scanner.judge(bases, &proposal, scratch)?;
+        let (span, near) = (verdict.precursor.span(), around(stack, COMPACT, bases));
+        if near.start <= span.start && span.end <= near.end {
+            return Some(verdict);
+        }
+        let mut masked = vec![N; bases.len()];
+        masked[near.clone()].copy_from_slice(&bases[near]);
+        let short = self.scanner.judge(&masked, &proposal, scratch);
+        Some((short.filter(|short| short.log_odds > verdict.log_odds)).unwrap_or(verdict))
+    }
+
     fn weigh(&self, bases: &[Base], stack: Range<usize>, scratch: &mut Scratch) -> Evidence {
-        let verdict = (self.scanner).judge(bases, &Proposal::Either(stack.clone()), scratch);
+        let verdict = self.judge(bases, &stack, scratch);
         let span = (verdict.as_ref()).map_or(stack.clone(), |verdict| verdict.precursor.span());
         let reach = OFFSET_READS + FLANK + Tag::MAX;
         let pile = Pile::new(self.placed, bases, around(&span, reach, bases));

@@ -1,6 +1,7 @@
 """The log-odds that a stack of reads is a miRNA's: a weighted sum of a few named terms."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,14 +16,21 @@ type Values = NDArray[np.float64]
 
 # The judge's log-odds of a stack that no hairpin holds; none count as lower.
 NO_HAIRPIN = -14.0
+# A mirtron is an intron: splicing cuts it, so it lacks the lower stem that the judge looks for.
+# About one hairpin in 300 has such ends by chance, and one in five of the poor-looking miRNAs.
+MIRTRON = 4.0
+_INTRON = re.compile(rf".{{{CONTEXT}}}GU[AG].+[CU]AG.{{{CONTEXT - 1},{CONTEXT + 1}}}")
+# The least cost of a fault that a near miss lists beside its worst.
+_WORTH_TELLING = 2.0
 
-# Each term is 0 for an ideal miRNA and grows with what it tells of.
+# Each term is about 0 for an ideal miRNA and grows with what it tells of.
 FAULTS = {
     "few_reads": "too few reads for a hairpin like this",
     "no_star": "no reads of the other arm, where a cut would leave them",
     "ragged": "the reads do not share one 5' end",
     "imprecise": "many reads lie outside the two arms, as in a degraded RNA",
     "odd_length": "the reads are not of a miRNA's usual length",
+    "long": "many reads are longer than a miRNA, as piRNAs and pieces of tRNA are",
     "antisense": "reads come from both strands, as siRNAs do",
     "scattered": "reads are scattered all around, as in a piRNA or siRNA cluster or a longer RNA",
     "copies": "the reads fit many places in the genome",
@@ -45,7 +53,8 @@ class Stacks:
 
     def structure(self) -> Values:
         judged = [NO_HAIRPIN if s.log_odds is None else s.log_odds for s in self.seen]
-        return np.maximum(judged, NO_HAIRPIN)
+        spliced = [not self.plant and bool(_INTRON.fullmatch(s.context)) for s in self.seen]
+        return np.maximum(judged, NO_HAIRPIN) + MIRTRON * np.array(spliced)
 
     def terms(self) -> dict[str, Values]:
         mature, star, total, exact = self["mature"], self["star"], self["total"], self["exact"]
@@ -56,12 +65,13 @@ class Stacks:
             s.context[CONTEXT + s.mature[0] - min(s.mature + (s.star or ()))] for s in self.seen
         ]
         return {
-            "few_reads": np.log(100 / np.clip(mature, 1, 100)),
+            "few_reads": np.log(30 / np.clip(mature, 1, 30)),
             "no_star": np.log(4 / (1 + np.minimum(stars, 3))),
             "ragged": 1 - exact / (self["over_mature"] + 0.5),
             "imprecise": np.maximum(0, 1 - (mature + star + self["apical"]) / (total + 0.5)),
-            "odd_length": 1 - usual / (exact + 0.5),
-            "antisense": self["antisense"] / (self["antisense"] + total + 0.5),
+            "odd_length": np.log((exact + 1) / (usual + 0.5)),
+            "long": self["long"] / (total + 0.5),
+            "antisense": np.log1p(20 * self["antisense"] / (self["antisense"] + total + 0.5)),
             "scattered": np.log1p(self["flanking_ends"] / np.sqrt(mature + 1)),
             "copies": np.log(np.clip(self["copies"], 1, 100)),
             "foreign": np.maximum(self["mismatched"], self["foreign"]) / (exact + 0.5),
@@ -101,8 +111,8 @@ class Scores:
             return ""
         costs = {FAULTS[name]: values[index] for name, values in self.costs.items()}
         costs["the hairpin is unlike a miRNA's precursor"] = -self.structure[index]
-        worst, second = sorted(costs, key=costs.__getitem__, reverse=True)[:2]
-        return f"{worst}; {second}" if costs[second] >= costs[worst] / 2 else worst
+        worst, *others = sorted(costs, key=costs.__getitem__, reverse=True)[:3]
+        return "; ".join([worst, *(fault for fault in others if costs[fault] >= _WORTH_TELLING)])
 
 
 def score(stacks: Stacks, weights: Weights | None = None) -> Scores:

@@ -19,7 +19,7 @@ _COMPRESSION = r"(\.(gz|gzip|bgz|zst|bz2|xz))?$"
 
 
 def libraries(specs: Specs) -> dict[str, list[Path]]:
-    """Each library's files. Those that were given one name are joined; other clashes are refused."""
+    """Each library's files. Those given one name are joined; other clashes are refused."""
     found: dict[str, list[Path]] = {}
     joinable: set[str] = set()
     seen: set[Path] = set()
