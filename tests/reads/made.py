@@ -1,17 +1,20 @@
 """Made-up libraries of the example's genes, as each kit and each collapser would write them."""
 
 import random
+import warnings
 from collections import Counter
 from functools import cache
 from pathlib import Path
 
+import mirsift
 from mirsift.annotation.reads import Gene, Reads
 from mirsift.models import load_model
 from mirsift.scanning.genome_pass import GenomePass
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LIBRARY = EXAMPLES / "simulated-reads.fq.gz"
-GENOME = "".join((EXAMPLES / "mir-309-cluster.fa").read_text().upper().splitlines()[1:])
+EXAMPLE = EXAMPLES / "mir-309-cluster.fa"
+GENOME = "".join(EXAMPLE.read_text().upper().splitlines()[1:])
 
 TRUSEQ = "TGGAATTCTCGGGTGCCAAGG"
 ILLUMINA = "AGATCGGAAGAGCACACGTCT"
@@ -77,6 +80,13 @@ def place(specs, genome=GENOME, chunk_size=1 << 17, threads=1, **options):
     source = {"chr": genome} if isinstance(genome, str) else genome
     search = GenomePass(source, reads.search, chunk_size=chunk_size, threads=threads)
     return reads.gather(search.stream())
+
+
+def annotated(reads, genome=GENOME, **options):
+    """By the reads alone."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "library .*: only .* have a place")
+        return mirsift.annotate({"chr": genome}, reads, reference="none", threads=1, **options)
 
 
 def summary(path, **options):

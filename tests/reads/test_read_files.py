@@ -106,6 +106,15 @@ def test_a_damaged_file_is_named_with_its_record(tmp_path, content, message):
         Reads.load([made.LIBRARY, path], threads=2)
 
 
+def test_the_command_refuses_damaged_reads_before_it_reads_the_genome(tmp_path, cli):
+    (reads := tmp_path / "cut.fq").write_text(FASTQ[:-30])
+    (genome := tmp_path / "genome.fa").write_text(">chr\nACGT#\n")
+    outcome = cli("annotate", genome, "--reads", reads, "-o", tmp_path / "out")
+    assert outcome.code == 1
+    assert "cut.fq, record 40" in outcome.err
+    assert sorted(tmp_path.iterdir()) == [reads, genome]
+
+
 @needs_samtools
 @pytest.mark.parametrize("lost", [28, 60])
 def test_a_cut_bam_is_refused(tmp_path, lost):
@@ -163,9 +172,10 @@ def test_names_come_from_files_and_folders_or_are_given(tmp_path):
         (["n=a.fq", "n=a.fq"], "given twice"),
         (["sequence.fq"], "cannot head a column"),
         (["=a.fq"], "NAME=FILE"),
+        ([f"{number}.fq" for number in range(10_001)], "at most 10,000"),
     ],
 )
-def test_clashing_names_are_refused(specs, message):
+def test_clashing_names_and_too_many_are_refused(specs, message):
     with pytest.raises(ValueError, match=message):
         libraries(specs)
 
