@@ -2,11 +2,14 @@
 
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
+from packaging.requirements import Requirement
 
 from mirsift.groups import grouped_folds, join_labels, similarity_groups
 from mirsift.metrics import gm_score, summarise
@@ -98,3 +101,11 @@ with joblib.parallel_config(backend="multiprocessing"):
 def test_modules_are_attributes_and_any_joblib_backend_works():
     printed = subprocess.check_output([sys.executable, "-c", BACKEND], text=True)
     assert printed.splitlines() == ["[0 1 0]", "['gaussiannb']", "3"]
+
+
+def test_no_scipy_that_gives_wrong_groups_is_allowed(request):
+    """Under SciPy 1.11.1, every row fell into the group -9999."""
+    text = (request.config.rootpath / "pyproject.toml").read_text()
+    needed = map(Requirement, tomllib.loads(text)["project"]["dependencies"])
+    (allowed,) = (each.specifier for each in needed if each.name == "scipy")
+    assert "1.11.1" not in allowed and scipy.__version__ in allowed

@@ -106,6 +106,8 @@ def test_a_sequence_in_both_classes_is_refused(run, classes, tmp_path):
         (("--map", "rbf,sigmoid"), 2, "'sigmoid' is not one of"),
         (("--features", "dG,mass"), 1, "unknown feature 'mass'"),
         (("--features", "dG", "--folds", 50), 1, "too few unrelated examples"),
+        (("-o", "model.TSV"), 2, ".TSV cannot be written here"),
+        (("-o", "model.safetensors.gz"), 2, ".gz cannot be written here"),
         (("-o", "no/such/folder/model"), 1, "No such file"),
     ],
 )

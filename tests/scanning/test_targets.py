@@ -83,6 +83,7 @@ def test_cut_bgzf_is_refused_as_any_input(cli, fasta, tmp_path):
         assert "BGZF without its end block" in cli(*args, path).err
 
 
-def test_an_empty_genome_gets_a_warning(cli, fasta):
-    outcome = cli("scan", fasta({}))
+def test_an_empty_genome_or_exclusion_gets_a_warning(cli, fasta, bed):
+    outcome = cli("scan", fasta({}), "--exclude", bed(""))
     assert outcome.code == 0 and "warning: the input holds no sequence" in outcome.err
+    assert "holds no features" in outcome.err

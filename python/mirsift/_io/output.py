@@ -40,6 +40,12 @@ def format_of(path: StrPath | None, offered: Sequence[str]) -> str:
     return format
 
 
+def promises_a_format(path: StrPath) -> bool:
+    """Whether a name ends as that of a known format, or of a compressed file."""
+    suffix = Path(path).suffix.lower()
+    return suffix in _BY_SUFFIX or suffix in _COMPRESSED
+
+
 @contextmanager
 def open_output(path: StrPath | None) -> Iterator[BinaryIO]:
     """`atomic_write`, compressed as the name says. Gzip is BGZF, which tabix can index."""

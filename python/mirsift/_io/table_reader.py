@@ -153,7 +153,8 @@ def read_unheaded(path: StrPath) -> Table:
 def _rows(path: StrPath, lines: Lines | None) -> Rows:
     """The cells of every row that is not empty, split at the delimiter that most lines have."""
     name, lines = _name(path), iter(numbered_lines(path) if lines is None else lines)
-    opening = list(islice(lines, _OPENING))
+    if not (opening := list(islice(lines, _OPENING))):
+        raise ValueError(f"{name} is empty")
     if any("\0" in line for _, line in opening):
         raise ValueError(f"{name} is not text; save the sheet as CSV or TSV, in UTF-8")
     if re.match(r"\s*>.*\n[A-Za-z ]+\n", "".join(f"{line}\n" for _, line in opening[:2])):

@@ -111,7 +111,7 @@ def run(given: dict[str, Any], selector: BeamSelector | None = None) -> None:
     if "columns" in examples.source:
         say(f"the table's columns are {examples.source['columns']}")
     classes = fitting.describe_classes(examples.y, examples.groups, examples.source["grouped_by"])
-    say(f"{classes}; {len(examples.names)} features")
+    say(f"{classes}; {len(examples.names)} feature{'s' * (len(examples.names) > 1)}")
     choices = {name: given[name] for name in _CHOICES if given[name]}
     recipe = Recipe(**choices, selector=selector, folds=given["folds"], seed=given["seed"])
     with progress("Cross-validating", 1) as update:

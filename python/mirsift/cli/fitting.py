@@ -11,6 +11,7 @@ import click
 
 from mirsift._extras import MissingExtraError
 from mirsift._io.files import StrPath, atomic_write
+from mirsift._io.output import promises_a_format
 from mirsift._io.table_writer import Row, write_table
 from mirsift.cli.common import refuse_overwrite
 
@@ -82,12 +83,13 @@ def check_outputs(
     if output == "-":
         raise click.UsageError("the model needs a file: standard output gets the scores")
     refuse_overwrite(output, inputs)
+    if promises_a_format(output):
+        suffix = Path(output).suffix
+        raise click.UsageError(f"{suffix} cannot be written here; name the model NAME.safetensors")
     if report is not None:
         Path(report).mkdir(parents=True, exist_ok=True)
         for table in (Path(report, f"{name}.tsv") for name in table_names):
             refuse_overwrite(table, inputs)
-            if table.resolve() == Path(output).resolve():
-                raise click.UsageError(f"the report's {table.name} would replace the model")
     if not (folder := Path(output).parent).is_dir():
         raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
 

@@ -31,7 +31,8 @@ class Annotation:
 
     def check(self, lengths: Mapping[str, int]) -> None:
         """Refuse, or warn of, a file that does not fit the sequences of these lengths."""
-        names = self.intervals.names()
+        if not (names := self.intervals.names()):
+            warnings.warn(f"{self.path} holds no features", stacklevel=2)
         past = sum(self.intervals.past(name, lengths[name]) for name in names if name in lengths)
         check_names(self.path, names, lengths, past)
 
