@@ -21,6 +21,8 @@ const MIN_PAIRS: usize = 12;
 const MIN_GUESSED_PAIRS: usize = 15;
 /// The usual distance between the arms in animals.
 const APEX: usize = 15;
+/// The weight of the chance that the only arm listed for a plant hairpin is its star.
+const LISTED_STAR: f64 = 1e-3;
 
 /// A hairpin as a database gives it.
 #[derive(Clone, Debug)]
@@ -136,9 +138,14 @@ fn choices(one: &Reference, structure: &Structure) -> Vec<(Arms, f64)> {
     };
     if !one.matures.is_empty() {
         let listed = one.matures.iter().filter(|mature| mature.end <= length);
-        return listed
+        let mut choices: Vec<_> = listed
             .filter_map(|mature| Some((with_star(mature.clone(), MIN_PAIRS)?, 1.0)))
             .collect();
+        if let ([(Arms { mature, star }, _)], true) = (&choices[..], one.plant) {
+            let (mature, star) = (star.clone(), mature.clone());
+            choices.push((Arms { mature, star }, LISTED_STAR));
+        }
+        return choices;
     }
     if one.trimmed {
         let first = (0..DUPLEX, 1.5);

@@ -31,7 +31,7 @@ pub struct Family {
 impl Family {
     fn max_mismatches(self) -> u8 {
         match (self.plant, self.varied) {
-            (false, true) => 7,
+            (false, true) => 6,
             (false, false) => 4,
             (true, true) => 4,
             (true, false) => 3,

@@ -17,6 +17,8 @@ use crate::sequence::{Base, LETTERS, N, Strand, complement, encode_valid};
 
 /// A match of this many bits is kept whatever its structure, if only to say why it is no gene.
 const TELLING_BITS: f32 = 32.0;
+/// Of a thousand lone animal genes, one aligns with fewer bits than this. Most chance matches do.
+const JUDGED_BITS: f32 = 19.0;
 /// Profiles whose mature scores within this many bits of the best at a site are aligned.
 const RIVAL_BITS: f32 = 8.0;
 /// A star that scores this many bits is placed by the profile, and a weaker one by the judge.
@@ -146,7 +148,7 @@ fn needed_pairing(bits: f32, family: Family, near_a_gene: bool) -> f32 {
         (false, true) if near_a_gene && bits > -4.0 => 0.44,
         (false, false) if near_a_gene && bits > 12.0 => 0.44,
         (false, true) if bits >= 26.0 => 0.3,
-        (false, true) if bits > 4.0 => 0.57 - 0.007 * bits,
+        (false, true) if bits > 11.0 => 0.57 - 0.007 * bits,
         (false, false) if bits > 20.0 => 0.76 - 0.013 * bits,
         (true, true) if bits > 18.0 => 0.82 - 0.015 * bits,
         (true, false) if bits > 26.0 => 0.5,
@@ -182,7 +184,7 @@ impl<'a> Matcher<'a> {
         reverse.extend(forward.iter().rev().map(|&base| complement(base)));
     }
 
-    /// Adds the best match of each family among `sites`, which are all at one place.
+    /// Adds the best match of each family and arm among `sites`, which are all at one place.
     pub fn examine(&mut self, sites: &[Site], near_a_gene: bool, matches: &mut Vec<Match>) {
         let Site { strand, at, .. } = sites[0];
         let strands = std::mem::take(&mut self.strands);
@@ -196,26 +198,23 @@ impl<'a> Matcher<'a> {
             profiles, families, ..
         } = self.index;
         let mut rivals = std::mem::take(&mut self.rivals);
-        rivals.sort_by_key(|&(profile, _)| (profiles[profile].family, profile));
-        for family in rivals.chunk_by(|a, b| profiles[a.0].family == profiles[b.0].family) {
-            let total = |&(at, mature): &(usize, f32)| {
-                let profile = &profiles[at];
-                let rest = view.rest(profile, families[profile.family].plant);
-                let rest = self
-                    .aligner
-                    .score(profile.rest(), profile.star_length, &rest);
-                (at, mature + bits(rest).max(0.0))
-            };
-            let best = match family {
-                [only] => Some(*only),
-                _ => family
-                    .iter()
-                    .rev()
-                    .map(total)
-                    .max_by(|a, b| a.1.total_cmp(&b.1)),
-            };
+        let kind = |&(at, _): &(usize, f32)| (profiles[at].family, profiles[at].arm);
+        rivals.sort_by_key(|rival| (kind(rival), rival.0));
+        for family in rivals.chunk_by(|a, b| kind(a) == kind(b)) {
+            let plant = families[profiles[family[0].0].family].plant;
+            let aligned = family.iter().rev().map(|&(at, mature)| {
+                let (profile, aligner) = (&profiles[at], &mut self.aligner);
+                let rest = view.rest(profile, plant);
+                let units = aligner.score(profile.rest(), profile.star_length, &rest);
+                (at, mature + bits(units).max(0.0), mature + bits(units))
+            });
+            let best = aligned.max_by(|a, b| a.1.total_cmp(&b.1));
+            let found = best
+                .filter(|&(_, kept, all)| {
+                    plant || near_a_gene || kept >= TELLING_BITS || all >= JUDGED_BITS
+                })
+                .and_then(|(profile, ..)| self.describe(view, sites[0], profile));
             let least = if near_a_gene { -4.0 } else { 1.0 };
-            let found = best.and_then(|(profile, _)| self.describe(view, sites[0], profile));
             matches.extend(
                 found.filter(|found| found.bits() >= TELLING_BITS || found.promise() > least),
             );

@@ -67,11 +67,8 @@ impl<'a> Searcher<'a> {
         matches.extend(self.matches(true, workers)?);
         matches.retain(|found| own.contains(&found.at));
         let key = |found: &Match| {
-            (
-                found.strand,
-                found.at,
-                self.index.profiles[found.profile].family,
-            )
+            let profile = &self.index.profiles[found.profile];
+            (found.strand, found.at, profile.family, profile.arm)
         };
         matches.sort_by(|a, b| key(a).cmp(&key(b)).then(b.bits().total_cmp(&a.bits())));
         matches.dedup_by_key(|found| key(found));

@@ -78,14 +78,18 @@ def members() -> list[Member]:
     return [one for one in found if not is_transposon(one)]
 
 
-def library(without: Iterable[str] = (), *, reserved: bool = False) -> Library:
-    """The library, less the species of the genera or clades in `without`."""
+def kept(without: Iterable[str] = (), *, reserved: bool = False) -> list[Member]:
+    """The members, less the species of the genera or clades in `without`."""
     names = set(without)
     dropped = {p for p, lineage in lineages().items() if names & set(re.split("[; ]", lineage))}
-    kept = [
+    return [
         one
         for one in members()
         if one.entry.species not in dropped
         and (reserved or not sources.is_reserved(one.entry.name))
     ]
-    return building.build(kept, lineages(), threads=1)
+
+
+def library(without: Iterable[str] = (), *, reserved: bool = False) -> Library:
+    """The library of those."""
+    return building.build(kept(without, reserved=reserved), lineages(), threads=1)

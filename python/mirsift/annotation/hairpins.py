@@ -117,6 +117,10 @@ class Places[Item]:
             lambda span: 2 * _shared(own, span) > min(own.length, span.length),
         )
 
+    def crossing(self, place: Place) -> list[Item]:
+        """Those on its strand that share more with it than neighbours do."""
+        return self._select(place, lambda span: _shared(place.span, span) > _TOUCHING)
+
     def beside(self, place: Place, reach: int) -> list[Item]:
         """Those on its strand that lie within `reach` and hardly overlap it."""
         own = place.span

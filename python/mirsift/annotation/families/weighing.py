@@ -1,6 +1,6 @@
 """From the matches in a whole genome to its kingdom, its clade and the odds of each locus."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -27,9 +27,13 @@ _COPY_BITS = 8.0
 # Below this pairing of mature and star there is no duplex, unless the hairpin is a known one.
 _LEAST_PAIRING = 0.25
 _KNOWN_LIKENESS = 0.85
+# Young plant families arise from genes and transposons, whose other copies resemble them this much.
+_YOUNG_LIKENESS = 0.7
 # A family is a repeat if it has more copies than the first number, plus the second times the most
 # that any species is known to have. The second pair is for widespread families.
 _REPEAT_LIMITS = ((10, 5), (30, 15))
+# In a family that never has more than a few copies, each further one loses these log-odds.
+_FEW_COPIES, _SURPLUS = 3, 3.0
 # The limits grow with the copies of the genome itself, if there are this many families to tell by.
 _PLOIDY_FAMILIES = 6
 
@@ -58,8 +62,8 @@ class Candidate(NamedTuple):
             return f"a decayed copy of {self.family}: its hairpin is too unlike a precursor's"
         if match.mature_bits >= 25:
             return (
-                f"it matches the mature of {self.family} but forms no good hairpin, as happens "
-                "opposite a target site"
+                f"it matches the mature of {self.family} but forms no good hairpin, as opposite "
+                "a target site"
             )
         distant = "" if self.expected else ", a family that is not expected in this clade"
         return f"too weak a likeness to {self.family}{distant}"
@@ -82,7 +86,7 @@ def weigh(
     matches, dropped = gather(found)
     families = np.array([match.family for match in matches], np.intp)
     is_plant = library.kingdoms[families] == PLANT
-    vetoes = [_flaw(match, library.families[match.family]) for match in matches]
+    vetoes = [_flaw(match, library) for match in matches]
 
     def odds(chances: Values) -> Values:
         return log_odds(terms(matches, library, chances), is_plant, weights or fitted())
@@ -135,18 +139,21 @@ def support(matches: Sequence[Match], genes: Iterable[Match]) -> Values:
     return np.array([gain(match) for match in matches], float)
 
 
-def _flaw(match: Match, family: str) -> str:
+def _flaw(match: Match, library: Library) -> str:
+    """Why a match is no gene at any odds, or nothing."""
+    name, is_copy = library.families[match.family], match.rest_bits >= _COPY_BITS
     if match.seed_mismatches > 1:
-        return f"a decayed copy of {family}: its seed has changed" * (
-            match.rest_bits >= _COPY_BITS
-        ) or (f"it is like the mature of {family}, but lacks its seed")
-    if match.pairing >= _LEAST_PAIRING or match.likeness >= _KNOWN_LIKENESS:
-        return ""
-    if match.rest_bits >= _COPY_BITS:
-        return f"a decayed copy of {family}: its arms no longer pair"
-    return (
-        f"it matches the mature of {family} but forms no hairpin, as happens opposite a target site"
-    )
+        if is_copy:
+            return f"a decayed copy of {name}: its seed has changed"
+        return f"it is like the mature of {name}, but lacks its seed"
+    if match.pairing < _LEAST_PAIRING and match.likeness < _KNOWN_LIKENESS:
+        if is_copy:
+            return f"a decayed copy of {name}: its arms no longer pair"
+        return f"it matches the mature of {name} but forms no hairpin, as opposite a target site"
+    is_young = library.kingdoms[match.family] == PLANT and not library.widespread[match.family]
+    if is_young and match.likeness < _YOUNG_LIKENESS:
+        return f"too weak a likeness to {name}, a young family that is known from few plants"
+    return ""
 
 
 def _best(matches: Sequence[Match], scores: Values, vetoes: list[str], least: float) -> list[int]:
@@ -155,15 +162,19 @@ def _best(matches: Sequence[Match], scores: Values, vetoes: list[str], least: fl
         at for at in np.flatnonzero(scores >= least).tolist() if least == -np.inf or not vetoes[at]
     ]
 
+    def passes(at: int) -> bool:
+        return scores[at] >= 0 and not vetoes[at]
+
     def rank(at: int) -> tuple[object, ...]:
         # The sequence breaks ties, as it is the same in the reverse complement.
         match = matches[at]
-        passes = scores[at] >= 0 and not vetoes[at]
-        return not passes, -scores[at], -match.bits, match.hairpin.stretch.rna, match.profile
+        return not passes(at), -scores[at], -match.bits, match.hairpin.stretch.rna, match.profile
 
     places, best = Places[int](), []
     for at in sorted(eligible, key=rank):
-        if not places.at(place := matches[at].hairpin.place):
+        place = matches[at].hairpin.place
+        # Among genes in tandem, the star of one also pairs with the mature of the next.
+        if not places.at(place) and not any(map(passes, places.crossing(place))):
             places.add(place, at)
             best.append(at)
     return best
@@ -181,7 +192,8 @@ def _kingdom(genes: list[Match], library: Library) -> tuple[int, str]:
 def _without_repeats(
     candidates: list[Candidate], dropped: Counter[int], library: Library
 ) -> list[Candidate]:
-    """In a family with far too many copies, only those most like a known gene stay."""
+    """Of candidates, best first: copies beyond a family's known number need more evidence. Where
+    there are far too many, only those most like a known gene stay."""
 
     def is_copy(one: Candidate) -> bool:
         return one.match.rest_bits >= _COPY_BITS or (one.log_odds >= 0 and not one.veto)
@@ -191,14 +203,16 @@ def _without_repeats(
     found = {one.match.family for one in candidates if one.log_odds >= 0 and not one.veto}
     excess = [copies[family] / int(library.copies[family]) for family in found]
     ploidy = max(median(excess), 1) if len(excess) >= _PLOIDY_FAMILIES else 1
-    kept: dict[int, int] = defaultdict(int)
+    seen, kept = Counter[int](), Counter[int]()
 
     def vetted(one: Candidate) -> Candidate:
         family, profile = one.match.family, one.match.profile
         least, factor = _REPEAT_LIMITS[int(library.widespread[family])]
         known = int(library.copies[family])
+        seen[family] += not one.veto
         if min(copies[family] / (least + factor * known), by_profile[profile] / 10) <= ploidy:
-            return one
+            is_surplus = known <= _FEW_COPIES and seen[family] > ploidy * known
+            return one._replace(log_odds=one.log_odds - _SURPLUS * is_surplus)
         kept[profile] += 1
         if kept[profile] <= known and one.match.likeness >= _KNOWN_LIKENESS:
             return one
