@@ -10,7 +10,9 @@ unexport CONDA_PREFIX
 .PHONY: demo test lint bench build develop clean
 
 demo: build
-	$(BIN)/mirsift scan examples/mir-309-cluster.fa
+	$(BIN)/mirsift annotate examples/mir-309-cluster.fa --species Dme \
+		--reads examples/simulated-reads.fq.gz -o build/demo
+	@cut -f 2,4-6,8 build/demo/mirnas.tsv
 
 test: develop
 	$(BIN)/pytest
@@ -24,9 +26,10 @@ lint: develop
 	cargo fmt --check
 	cargo clippy --locked --features python --all-targets -- -D warnings
 
-bench: develop .venv/vienna-2.6.4 .venv/mirsift-0.1.0
+bench: develop .venv/vienna-2.6.4 .venv/mirsift-0.1.0 .venv/mirmachine
 	$(BIN)/pip install --quiet networkx rdkit
 	$(BIN)/pip install --quiet --no-deps iFeatureOmegaCLI==1.0.2
+	MIRSIFT_MIRMACHINE=$(VIRTUAL_ENV)/mirmachine \
 	MIRSIFT_RELEASED=$(VIRTUAL_ENV)/mirsift-0.1.0/bin/python \
 	MIRSIFT_VIENNA=$(VIRTUAL_ENV)/vienna-2.6.4 $(BIN)/python benches/run.py $(AREAS)
 
@@ -48,5 +51,8 @@ $(BIN)/maturin:
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet "mirsift[plot] @ git+file://$(CURDIR)@95066c8"
 
+.venv/mirmachine: | $(BIN)/maturin
+	$(BIN)/pip install --quiet --no-deps --target $@ MirMachine==0.3.0.5
+
 clean:
-	rm -rf .venv target dist python/mirsift/_core*.so
+	rm -rf .venv target build dist python/mirsift/_core*.so

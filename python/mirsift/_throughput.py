@@ -10,6 +10,7 @@ import mirsift
 
 HAIRPINS_PER_THREAD = 1024
 MEGABASES_PER_THREAD = {"animal": 1.0, "plant": 0.5}
+ANNOTATED_MEGABASES_PER_THREAD = 16
 
 _LETTERS = np.frombuffer(b"ACGT", dtype=np.uint8)
 
@@ -56,6 +57,9 @@ def measure(threads: int, budget: float) -> Iterator[tuple[str, float, str]]:
         dna = genome(int(megabases * threads * 1e6))
         seconds = best_seconds(partial(_scan, dna, model, threads), budget)
         yield f"scan {model}", len(dna) / 1e6 / seconds, "Mb/s"
+    dna = genome(ANNOTATED_MEGABASES_PER_THREAD * threads * 10**6)
+    seconds = best_seconds(partial(mirsift.annotate, {"random": dna}, n_jobs=threads), budget)
+    yield "annotate", len(dna) / 1e6 / seconds, "Mb/s"
 
 
 def _scan(dna: bytes, model: str, threads: int) -> None:
