@@ -1,5 +1,9 @@
+import json
 import os
 import signal
+import subprocess
+import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from mirsift.cli import main
+from processes import started, wait_for
 
 settings.register_profile("mirsift", derandomize=True, deadline=None, database=None)
 settings.load_profile("mirsift")
@@ -65,3 +70,29 @@ def fasta(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler on this machine alone, and a way to start its workers."""
+    pytest.importorskip("distributed")
+    file, local = tmp_path / "scheduler.json", ["--host", "127.0.0.1", "--no-dashboard"]
+    local += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
+    (blind := tmp_path / "blind").mkdir()
+    (blind / "mirsift.py").write_text("raise ModuleNotFoundError('No module named mirsift')")
+    without = os.environ | {"PYTHONPATH": str(blind)}
+    with ExitStack() as stack:
+
+        def start(program, *args, env=None):
+            command = sys.executable, "-m", f"distributed.cli.dask_{program}", *local, *args
+            return stack.enter_context(started(*command, env=env, stderr=subprocess.PIPE))
+
+        def worker(has_mirsift=True):
+            options = "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path
+            process = start("worker", *options, env=None if has_mirsift else without)
+            assert any(b"Registered to" in line for line in process.stderr)
+            return process
+
+        scheduler = start("scheduler", "--port", 0, env=without)
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        yield json.loads(file.read_text())["address"], scheduler, worker

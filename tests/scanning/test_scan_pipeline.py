@@ -1,7 +1,6 @@
 """The command as pipelines use it: stopped, resumed, split up and spread over machines."""
 
 import gzip
-import json
 import os
 import pty
 import re
@@ -9,48 +8,22 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from genomes import CLUSTER, CLUSTER_FILE, genome, noise, tool
 from mirsift.scanning.search import HairpinSearch
+from processes import MIRSIFT, chunks_done, started, wait_for
 
 ROOT = Path(__file__).parents[2]
-MIRSIFT = [sys.executable, "-m", "mirsift"]
 SMALL_CHUNKS = ["--chunk-size", "2000", "--threads", "1"]
 SHORT_PATIENCE = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}
 
 
-@contextmanager
-def started(*args, **options):
-    with subprocess.Popen([str(arg) for arg in args], **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 def unmarked(joined):
     return re.sub("# Shard .*\n", "", joined)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def chunks_done(output):
-    journal = Path(f"{output}.resume")
-    return (
-        len(re.findall(rb"\n(?!0{32})[0-9a-f]{32} ", journal.read_bytes()))
-        if journal.exists()
-        else 0
-    )
 
 
 @pytest.fixture(scope="module")
@@ -245,32 +218,6 @@ def test_missing_and_repeated_shards_are_named(cli, fasta, tmp_path, command):
         path.write_text(text)
         outcome = cli(command, path)
         assert outcome.code == bool(message) and message in outcome.err
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler on this machine alone, and a way to start its workers."""
-    pytest.importorskip("distributed")
-    file, local = tmp_path / "scheduler.json", ["--host", "127.0.0.1", "--no-dashboard"]
-    local += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
-    (blind := tmp_path / "blind").mkdir()
-    (blind / "mirsift.py").write_text("raise ModuleNotFoundError('No module named mirsift')")
-    without = os.environ | {"PYTHONPATH": str(blind)}
-    with ExitStack() as stack:
-
-        def start(program, *args, env=None):
-            command = sys.executable, "-m", f"distributed.cli.dask_{program}", *local, *args
-            return stack.enter_context(started(*command, env=env, stderr=subprocess.PIPE))
-
-        def worker(has_mirsift=True):
-            options = "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path
-            process = start("worker", *options, env=None if has_mirsift else without)
-            assert any(b"Registered to" in line for line in process.stderr)
-            return process
-
-        scheduler = start("scheduler", "--port", 0, env=without)
-        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
-        yield json.loads(file.read_text())["address"], scheduler, worker
 
 
 def test_a_cluster_through_its_mishaps(cli, cluster, large, tmp_path):
