@@ -12,12 +12,14 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
 import mirsift
+from mirsift.cli import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*.md")]
@@ -86,6 +88,25 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)[^)]*\)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_is_in_the_manual(name):
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    options = import_module(f"mirsift.cli.{name}").command.params
+    shown = [o.opts for o in options if o.param_type_name == "option" and not o.hidden]
+    written = set(re.findall(r"(?<![\w-])--?[\w-]+", manual))
+    assert [opts for opts in shown if written.isdisjoint(opts)] == []
+
+
+def test_every_column_of_an_annotation_is_in_the_manual():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    genome, reads = (ROOT / "examples" / n for n in ("mir-309-cluster.fa", "simulated-reads.fq.gz"))
+    result = mirsift.annotate(genome, {"sample": reads}, candidates=True)
+    tables = [value for value in vars(result).values() if hasattr(value, "columns")]
+    assert len(tables) == 7
+    columns = {name for table in tables for name in table.columns} - {"sample"}
+    assert [name for name in columns if f"`{name}`" not in manual] == []
 
 
 def test_the_reference_gives_real_signatures():

@@ -40,7 +40,8 @@ jobs:
           wheels=(dist/*.whl)
           python -m pip install "${wheels[0]}[plot,dask,test]"
           mirsift bench
-          mirsift scan examples/mir-309-cluster.fa | grep miRNA_primary_transcript
+          mirsift annotate examples/mir-309-cluster.fa --reads examples/simulated-reads.fq.gz -o result
+          grep Mir-279 result/mirnas.tsv
           # The suite starts shells, signals and pipes that Windows lacks.
           if [[ $RUNNER_OS == Windows ]]; then
             python -m pytest tests/folding tests/files tests/models
@@ -70,10 +71,11 @@ jobs:
         with:
           command: sdist
           args: --out dist
-      - name: Build from the sdist and scan
+      - name: Build from the sdist and annotate
         run: |
           python -m pip install dist/*.tar.gz
-          mirsift scan examples/mir-309-cluster.fa | grep miRNA_primary_transcript
+          mirsift annotate examples/mir-309-cluster.fa --reads examples/simulated-reads.fq.gz -o result
+          grep Mir-279 result/mirnas.tsv
       - uses: actions/upload-artifact@v4
         with:
           name: dist-source

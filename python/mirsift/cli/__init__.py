@@ -67,7 +67,7 @@ def _refuse_repeats(command: click.Command, context: click.Context, args: list[s
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(import_module("mirsift._core").__version__, message="mirsift %(version)s")
 def mirsift() -> None:
-    """Find microRNA precursors, classify hairpins and rank essential ones."""
+    """Find, name and count the microRNA genes of a genome. Start with `annotate`."""
 
 
 def main(args: Sequence[str] | None = None) -> int:
