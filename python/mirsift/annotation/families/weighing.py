@@ -172,9 +172,12 @@ def _best(matches: Sequence[Match], scores: Values, vetoes: list[str], least: fl
 
     places, best = Places[int](), []
     for at in sorted(eligible, key=rank):
-        place = matches[at].hairpin.place
+        place, mature = matches[at].hairpin.place, matches[at].hairpin.mature
         # Among genes in tandem, the star of one also pairs with the mature of the next.
-        if not places.at(place) and not any(map(passes, places.crossing(place))):
+        if not places.at(place) and not any(
+            passes(other) or matches[other].hairpin.mature == mature
+            for other in places.crossing(place)
+        ):
             places.add(place, at)
             best.append(at)
     return best
