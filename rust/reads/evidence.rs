@@ -121,8 +121,17 @@ impl Examiner<'_> {
         let rivals = around(&(at..at + 1), RIVALRY, bases);
         let stack = near.highest(rivals).filter(|top| top.start == at)?;
         let height = total(near.near(at, 1).iter().filter(|read| read.is_mature()));
-        let is_sharp = height >= MIN_STACK && 3 * height >= total(near.within(stack.clone()));
-        is_sharp.then(|| self.weigh(bases, stack, scratch))
+        let over = near.within(stack.clone());
+        let is_hopeful = height >= MIN_STACK.max(self.copies(near.near(at, 0)))
+            && height >= total(over.clone().filter(|read| read.is_long()))
+            && 3 * height >= total(over);
+        is_hopeful.then(|| self.weigh(bases, stack, scratch))
+    }
+
+    /// The places of the most abundant of some reads.
+    fn copies(&self, reads: &[Read]) -> u64 {
+        let lead = (reads.iter()).max_by_key(|read| (read.is_mature(), read.count));
+        lead.map_or(0, |read| self.placed.copies(read.tag).into())
     }
 
     /// The evidence for the highest stack of a given locus.
@@ -196,10 +205,7 @@ impl Examiner<'_> {
         m.of_21_to_23 = those(&|read| (21..=23).contains(&read.length));
         m.mismatched = those(&|read| read.fit.mismatch.is_some());
         m.foreign = those(&|read| !self.placed.is_best(read.tag, read.fit.rank()));
-        let lead = exact
-            .iter()
-            .max_by_key(|read| (read.is_mature(), read.count));
-        m.copies = lead.map_or(0, |read| self.placed.copies(read.tag).into());
+        m.copies = self.copies(exact);
 
         let matures = pile.near(mature.start, 1);
         m.mature = total(matures);
@@ -209,7 +215,7 @@ impl Examiner<'_> {
         m.star = total(stars);
         m.over_star = (star.map_or(0, |star| total(pile.within(star.clone())))).max(m.star);
         m.total = total(pile.within(span.clone())).max(m.mature + m.star);
-        m.long = total(pile.within(span.clone()).filter(|read| read.length >= 26));
+        m.long = total(pile.within(span.clone()).filter(|read| read.is_long()));
 
         // A stem that is nearly a palindrome fits its own reads on both strands.
         let mut own: Vec<_> = pile.within(span.clone()).map(|read| read.tag).collect();

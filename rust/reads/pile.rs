@@ -24,6 +24,10 @@ impl Read {
     pub fn is_mature(&self) -> bool {
         MATURE.contains(&self.length)
     }
+
+    pub fn is_long(&self) -> bool {
+        self.length > *MATURE.end()
+    }
 }
 
 /// Reads in the order of their 5' ends.

@@ -52,10 +52,13 @@ pub fn each(
     mut visit: impl FnMut(Option<Record>) -> std::result::Result<(), Fault>,
 ) -> Result<()> {
     let mut source = Source::open(path, workers)?;
-    let start = loop {
+    let (start, returns) = loop {
         let text = source.peek(0, workers)?;
         match text.iter().take_while(|c| c.is_ascii_whitespace()).count() {
-            0 => break text.first().copied(),
+            0 => {
+                let returns = text.trim_ascii_end().contains(&b'\r') && !text.contains(&b'\n');
+                break (text.first().copied(), returns);
+            }
             blank => source.consume(blank),
         }
     };
@@ -69,7 +72,7 @@ pub fn each(
     let mut record = 1;
     let outcome = match start {
         None => Ok(()),
-        Some(b'>' | b'@') => text(&mut feed, &mut record, &mut visit),
+        Some(b'>' | b'@') => text(Lines(&mut feed, returns), &mut record, &mut visit),
         Some(_) => bam(&mut feed, &mut record, &mut visit),
     };
     let outcome = outcome.and_then(|()| visit(None));
@@ -115,12 +118,33 @@ impl Read for Feed<'_> {
     }
 }
 
+/// Text with its lines as the parser needs them. The flag says that they may end in a bare CR.
+struct Lines<R>(R, bool);
+
+impl<R: Read> Read for Lines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        let text = &mut buffer[..length];
+        if self.1 {
+            (text.iter_mut().filter(|c| **c == b'\r')).for_each(|c| *c = b'\n');
+        }
+        // Of the blank lines at the end one stays, as it may be a read with no bases.
+        let blank = text.trim_ascii_end().len();
+        let Some(first) = memchr::memchr(b'\n', &text[blank..]).map(|at| blank + at) else {
+            return Ok(length);
+        };
+        let kept = 1 + usize::from(text[first + 1..].contains(&b'\n'));
+        text[first..first + kept].fill(b'\n');
+        Ok(first + kept)
+    }
+}
+
 fn text(
-    feed: &mut Feed,
+    lines: Lines<&mut Feed>,
     number: &mut u64,
     visit: &mut impl FnMut(Option<Record>) -> std::result::Result<(), Fault>,
 ) -> std::result::Result<(), Fault> {
-    let mut reader = needletail::parse_fastx_reader(feed).map_err(explain)?;
+    let mut reader = needletail::parse_fastx_reader(lines).map_err(explain)?;
     let mut bases = Vec::new();
     while let Some(record) = reader.next() {
         let record = record.map_err(explain)?;

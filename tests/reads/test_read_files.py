@@ -39,6 +39,8 @@ def bam(path, rows):
         lambda text: gzip.compress(text[:500].encode()) + gzip.compress(text[500:].encode()),
         lambda text: zstd.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: f"{text} \t\n\n\n\n\n ".encode(),
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: text.rstrip().encode(),
@@ -57,6 +59,11 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, save):
 def test_numbers_in_an_uncollapsed_file_are_no_counts(tmp_path, name):
     found = summary(fastq(tmp_path / "a.fq", READS, name))
     assert (found["reads"], found["collapsed"]) == (len(READS), False)
+
+
+def test_reads_with_no_bases_are_too_short_wherever_they_stand(tmp_path):
+    found = summary(fastq(tmp_path / "a.fq", [""] * 30_000 + READS + [""], ""))
+    assert (found["reads"], found["too_short"]) == (30_001 + len(READS), 30_001)
 
 
 def test_a_file_that_repeats_its_sequences_is_not_collapsed(tmp_path):
