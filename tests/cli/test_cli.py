@@ -1,6 +1,7 @@
 """What all commands share, and `fold`, `classify`, `features` and `bench`."""
 
 import gzip
+import inspect
 import os
 import stat
 import subprocess
@@ -49,6 +50,19 @@ def test_version(cli):
 def test_every_public_name_exists():
     assert callable(mirsift.scan)
     assert all(getattr(mirsift, name) for name in dir(mirsift))
+
+
+def test_every_public_annotation_can_be_evaluated():
+    """`inspect.signature` evaluates them, so none may name what only a checker imports."""
+    found = [getattr(mirsift, name) for name in mirsift.__all__]
+    for kind in (inspect.ismodule, inspect.isclass):
+        members = (inspect.getmembers(each) for each in found if kind(each))
+        found += [value for pairs in list(members) for name, value in pairs if name[0] != "_"]
+    ours = [each for each in found if str(getattr(each, "__module__", "")).startswith("mirsift.")]
+    functions = {each.__qualname__: each for each in ours if inspect.isfunction(each)}
+    assert {"scan", "grouped_folds", "BeamSelector.fit"} <= functions.keys()
+    for each in [*functions.values(), *filter(inspect.isclass, ours)]:
+        inspect.get_annotations(each)
 
 
 def test_table_commands_import_nothing_slow():

@@ -95,7 +95,7 @@ def test_candidates_depend_only_on_nearby_bases(name):
 def test_odd_sequences_give_sound_calls(parts, seed):
     rng = np.random.default_rng(seed)
     text = "".join(imperfect_hairpin(rng) if part == "hairpin" else part for part in parts)
-    text = text[rng.integers(20) : len(text) - rng.integers(20)]
+    text = text[rng.integers(20) : len(text) - rng.integers(20)] or "A"
     for name in MODELS:
         for hit in mirsift.scan([("x", text)], name, min_score=0, n_jobs=1):
             first, second = sorted([(hit.start_5p, hit.end_5p), (hit.start_3p, hit.end_3p)])

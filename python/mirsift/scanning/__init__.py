@@ -2,19 +2,16 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from mirsift._inputs import thread_count
 from mirsift._io.files import Paths, StrPath
+from mirsift.models import Model
 from mirsift.scanning.genome_pass import CHUNK_SIZE, GenomePass
 from mirsift.scanning.hit_files import write_hits
 from mirsift.scanning.hits import Hit
 from mirsift.scanning.search import HairpinSearch, warn_of_short_sequences
 from mirsift.scanning.sources import Source
 from mirsift.scanning.targets import Targets
-
-if TYPE_CHECKING:
-    from mirsift.models import Model
 
 __all__ = ["Hit", "scan", "write_hits"]
 
