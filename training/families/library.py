@@ -9,11 +9,14 @@ import pandas as pd
 
 from mirsift.annotation.families import building
 from mirsift.annotation.families.building import Member
-from mirsift.annotation.families.references import Entry, entries
+from mirsift.annotation.families.references import Entry, entries, identify
 from mirsift.models.families import ANIMAL, PLANT, Library
 from training import sources
 
 _HAIRPINS, _NOTES = "mirbase/hairpin_22.fa.gz", "mirbase/hairpin_22_annotations.tsv.gz"
+#: miRBase no longer marks stars. An arm that it added this long after the other is one, except in
+#: animals, where MirGeneDB decides.
+_LATER_ACCESSIONS = 100
 #: Plant siRNAs from transposons have 23 or 24 nt.
 _LONGEST_PLANT_MIRNA = 22
 #: A plant family of fewer botanical families than this, and with more loci than this in one
@@ -49,6 +52,10 @@ def _entries() -> list[Entry]:
         lineages(),
     )
     matures = sources.table("mirbase/mature_22.tsv.gz", reserved=True)
+    number = matures["mature_acc"].str.removeprefix("MIMAT").astype(int)
+    is_late = number - number.groupby(matures["hairpin"]).transform("min") > _LATER_ACCESSIONS
+    is_animal = matures["hairpin"].map(lambda name: identify(name, lineages())[2] == ANIMAL)
+    matures.loc[is_late & ~is_animal, "mature"] += "*"
     arms = matures[["mature", "sequence"]].drop_duplicates().itertuples(index=False, name=None)
     others = entries([*sources.records(_HAIRPINS, reserved=True), *arms], lineages())
     notes = sources.table(_NOTES, reserved=True)
