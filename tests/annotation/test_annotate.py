@@ -13,6 +13,7 @@ import mirsift
 from genomes import (
     CLUSTER,
     CLUSTER_FILE,
+    EXAMPLES,
     EXCERPT,
     LOCI,
     as_rna,
@@ -239,6 +240,15 @@ def test_listed_loci_keep_their_names_with_or_without_support(tmp_path):
     path.write_text(line.format(7990, 8070, "MI3", "beyond"))
     with pytest.raises(ValueError, match="another assembly"):
         mirsift.annotate(CLUSTER_FILE, loci=path)
+
+
+def test_the_arms_of_mirgenedb_are_counted_under_their_names(tmp_path):
+    line = "mir-309-cluster\t.\t{}\t{}\t{}\t.\t-\t.\tID=Dme-Mir-2-P5_{}\n"
+    features = ("pre_miRNA", 3668, 3727, "pre"), ("miRNA", 3705, 3727, "5p")
+    (path := tmp_path / "dme.gff").write_text("".join(line.format(*each) for each in features))
+    result = mirsift.annotate(CLUSTER_FILE, EXAMPLES / "simulated-reads.fq.gz", loci=path)
+    assert result.counts[0]["name"] == "Dme-Mir-2-P5_5p"
+    assert result.counts[0]["simulated-reads"] > 100
 
 
 @pytest.mark.parametrize(

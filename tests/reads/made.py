@@ -110,7 +110,8 @@ def gene(call, name):
         return forward if call.strand == "+" else (call.end - arm[1], call.end - arm[0])
 
     arms = within(call.arm_5p), within(call.arm_3p)
-    return Gene(name, call.sequence, call.flank_5p, call.flank_3p, *arms, call.mature_arm)
+    names = f"{name}_5p", f"{name}_3p"
+    return Gene(name, call.sequence, call.flank_5p, call.flank_3p, *arms, call.mature_arm, names)
 
 
 @cache

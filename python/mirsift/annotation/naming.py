@@ -12,6 +12,7 @@ from mirsift.folding import fold
 from mirsift.loci import Locus, Span
 from mirsift.loci.intervals import Annotation
 from mirsift.loci.locus import SIDES
+from mirsift.loci.names import unique
 from mirsift.scanning.known import Known
 
 #: Genes on one strand that lie this near are a cluster, as in miRBase.
@@ -54,19 +55,6 @@ def new_names(genes: Sequence[Gene], species: str | None) -> list[str]:
         numbers[stem] += 1
         names.append(f"{prefix}{stem}_{numbers[stem]}")
     return names
-
-
-def unique(names: Iterable[str]) -> list[str]:
-    """A name that comes again gets a number."""
-    names = [re.sub(r"\s", "_", name) for name in names]
-    taken, numbers, found = set(names), Counter[str](), []
-    for name in names:
-        numbers[name] += 1
-        while numbers[name] > 1 and f"{name}_{numbers[name]}" in taken:
-            numbers[name] += 1
-        found.append(f"{name}_{numbers[name]}" if numbers[name] > 1 else name)
-        taken.add(found[-1])
-    return found
 
 
 def describe(genes: Sequence[Gene], names: Sequence[str], threads: int) -> list[Locus]:

@@ -43,4 +43,5 @@ def _countable(locus: Locus, around: Stretch) -> reads.Gene:
 
     arms = inside(locus.arm_5p), inside(locus.arm_3p)
     flanks = around.flanks(locus.span)
-    return reads.Gene(locus.name, locus.sequence, *flanks, *arms, locus.columns["mature_arm"])
+    mature, names = locus.columns["mature_arm"], (locus.arm_name("5p"), locus.arm_name("3p"))
+    return reads.Gene(locus.name, locus.sequence, *flanks, *arms, mature, names)

@@ -71,8 +71,7 @@ class Annotation:
         from mirsift.report.multiqc import write_multiqc
 
         arms = [arm for gene in self.genes for arm in gene.arms() if arm.sequence]
-        # mirtop takes the name of the annotation from the second comment.
-        comments = [f"miRNA genes: mirsift {self.summary['mirsift']}", "microRNAs: mirsift"]
+        comments = [f"miRNA genes: mirsift {self.summary['mirsift']}"]
         tables = {
             "mirnas.tsv": self.loci,
             "families.tsv": self.families,

@@ -20,6 +20,7 @@ from mirsift.annotation.read_evidence import ReadEvidence
 from mirsift.annotation.reads import Counted
 from mirsift.annotation.result import Annotation, Table
 from mirsift.loci import Locus, intervals
+from mirsift.loci.names import unique
 from mirsift.models.families import KINGDOMS, Library
 from mirsift.scanning.hits import Hit
 from mirsift.scanning.known import Known
@@ -46,7 +47,7 @@ class Tables:
         if options.loci is None:
             names = naming.new_names(genes, options.species)
         else:
-            names = naming.unique(gene.locus.name for gene in genes)
+            names = unique(gene.locus.name for gene in genes)
         loci = naming.describe(genes, names, self.threads)
         counted = reads.count([(a, b.stretch) for a, b in zip(loci, genes, strict=True)])
         further: dict[str, Iterable[Any]] = {}

@@ -10,6 +10,7 @@ from mirsift._core import reads as core
 from mirsift._core.sequence import Batch
 from mirsift.annotation.reads.calls import Interval
 from mirsift.annotation.reads.fates import described
+from mirsift.loci.names import unique
 
 type Columns = dict[str, list[Any]]
 
@@ -28,6 +29,7 @@ class Gene:
     arm_5p: Interval | None
     arm_3p: Interval | None
     mature_arm: str
+    arm_names: tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,14 @@ def _rows(genes: Sequence[Gene]) -> tuple[Columns, list[tuple[int, int, Interval
     owners: list[list[tuple[str, str]]] = []
     arms = []
     for index, gene in enumerate(genes):
-        for side, arm in ("5p", gene.arm_5p), ("3p", gene.arm_3p):
+        for name, arm in zip(gene.arm_names, (gene.arm_5p, gene.arm_3p), strict=True):
             if arm is None or arm[0] >= arm[1]:
                 continue
             sequence = gene.sequence[slice(*arm)].upper().replace("T", "U")
             if (row := rows.setdefault(sequence, len(rows))) == len(owners):
                 owners.append([])
-            owners[row].append((gene.name, side))
+            owners[row].append((gene.name, name))
             arms.append((row, index, (len(gene.before) + arm[0], len(gene.before) + arm[1])))
-    names = [f"{gene}_{side}" for (gene, side), *_ in owners]
+    names = unique(name for (_, name), *_ in owners)
     loci = [",".join(dict.fromkeys(gene for gene, _ in shared)) for shared in owners]
     return {"name": names, "sequence": list(rows), "loci": loci}, arms
