@@ -45,10 +45,12 @@ def read_numbers(
 
     values = np.empty((len(rows), len(columns)))
     marks, doubtful = {".", ","}, []
-    for at, column in enumerate(columns):
-        cells = [row[column] for row in rows]
-        if "." in marks and (plain := _plain(cells)):
-            values[:, at], marks = plain, {"."} if any("." in cell for cell in cells) else marks
+    # Turned all at once, a wide table is not walked again for each column.
+    turned = list(zip(*rows, strict=True))
+    for at, column in enumerate(columns if rows else ()):
+        cells = turned[column]
+        if (plain := _plain(cells)) and marks & plain[1]:
+            values[:, at], marks = plain[0], marks & plain[1]
             continue
         for row, cell in enumerate(cells):
             if empty and cell.lower() in MISSING:
@@ -71,16 +73,22 @@ def read_numbers(
     return values
 
 
-def _plain(cells: list[str]) -> list[float] | None:
-    """The values of a column of whole numbers, or of one whose points are clearly decimal."""
+def _plain(cells: Sequence[str]) -> tuple[list[float], set[str]] | None:
+    """The values of a column of whole numbers, or of one whose mark is clearly decimal.
+
+    They come with the decimal marks that fit them.
+    """
+    text = "".join(cells)
+    mark, other = ",." if "," in text else ".,"
+    grouped = (_GROUPED[other].fullmatch(cell) for cell in cells if mark in cell)
+    if other in text or "_" in text or (mark in text and all(grouped)):
+        return None
     try:
-        values = list(map(float, cells))
+        values = list(map(float, cells if mark == "." else [c.replace(",", ".") for c in cells]))
     except ValueError:
         return None
-    text = "".join(cells)
-    if "." in text and all(_GROUPED[","].fullmatch(cell) for cell in cells if "." in cell):
-        return None
-    return values if all(map(math.isfinite, values)) and "_" not in text else None
+    marks = {mark} if mark in text else {".", ","}
+    return (values, marks) if all(map(math.isfinite, values)) else None
 
 
 def _readings(cell: str) -> dict[str, float]:
