@@ -1,10 +1,16 @@
 """Feature tables and family tables, as spreadsheets save them."""
 
 import gzip
+import re
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from genomes import mutations
 from mirsift._fit import feature_table
+from mirsift._io.numbers import BadNumberError, read_numbers
 from mirsift._io.table_reader import TableReader, read_table
 
 CLEAN = "id,label,dG,count\na,1,-0.445,1250\nb,0,-0.35,12\nc,0,1e-05,7\n"
@@ -98,3 +104,33 @@ def test_rows_are_streamed(write):
     assert reader.read(400).lines[-1] == 401
     with pytest.raises(ValueError, match="line 502: 3 cells"):
         reader.read()
+
+
+def test_fuzzed_tables_are_read_or_refused(write):
+    quoted = 'id;"label";dG\n"a\nb";yes;-0,5\nc;no;"1.250,5"\n\'=d;no;3%\n'
+    refused = 0
+    for content in (each for text in (CLEAN, quoted) for each in mutations(text.encode(), 300)):
+        try:
+            ids, labels, values = read(write(content))
+        except ValueError as error:
+            assert "table.csv" in str(error)
+            refused += 1
+        else:
+            assert len(ids) == len(labels) == len(values) and np.isfinite(values).all()
+    assert 0 < refused < 600
+
+
+@given(
+    st.lists(st.integers(-(10**10), 10**10), min_size=1, max_size=4),
+    st.sampled_from(["{:f}", "{:,f}", "{:.3f}", "{:,.3f}", "{:,.0f}", "{:g}", "{:e}"]),
+    st.sampled_from([".,", ",."]),
+)
+def test_numbers_in_any_locale_are_right_or_refused(thousandths, style, marks):
+    cells = [style.format(number / 1000) for number in thousandths]
+    rows = [[cell.translate(str.maketrans(".,", marks))] for cell in cells]
+    try:
+        found = read_numbers(rows, [0], empty=False)
+    except BadNumberError as error:
+        assert re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", rows[error.row][0])
+    else:
+        assert found[:, 0].tolist() == [float(cell.replace(",", "")) for cell in cells]

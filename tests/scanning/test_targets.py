@@ -2,10 +2,13 @@
 
 import pytest
 from Bio import bgzf
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mirsift
 from genomes import CLUSTER, noise
 from mirsift.scanning.search import HairpinSearch
+from mirsift.scanning.targets import Targets
 
 GENOME = {"Chr1": CLUSTER, "2": CLUSTER}
 
@@ -87,3 +90,15 @@ def test_an_empty_genome_or_exclusion_gets_a_warning(cli, fasta, bed):
     outcome = cli("scan", fasta({}), "--exclude", bed(""))
     assert outcome.code == 0 and "warning: the input holds no sequence" in outcome.err
     assert "holds no features" in outcome.err
+
+
+@given(st.text("2:-{},.0159kMe+ ", max_size=12))
+def test_fuzzed_regions_are_read_or_refused(text):
+    targets = Targets(f"2:{text}")
+    targets.cutter(10, 100)
+    try:
+        targets.check({"2": 1300})
+    except ValueError as error:
+        assert str(error).startswith("region '2:")
+    else:
+        assert text and not set(text) & set("{}: ")
