@@ -117,7 +117,8 @@ impl Index {
         self.anchors[anchor] >> REST_BITS
     }
 
-    fn first(&self, anchor: usize) -> usize {
+    /// The first of the tags that an anchor stands for.
+    pub fn first(&self, anchor: usize) -> usize {
         (self.anchors[anchor] & ((1 << REST_BITS) - 1)) as usize
     }
 

@@ -47,7 +47,7 @@ impl Pile {
                 Strand::Forward => &mut pile.sense,
                 Strand::Reverse => &mut pile.antisense,
             };
-            reads.extend(index.group(anchor).filter_map(|tag| {
+            reads.extend(placed.laid(anchor).filter_map(|tag| {
                 let fit = index.tags[tag].fit(place)?;
                 placed.allows(tag, fit.rank()).then(|| Read {
                     tag,

@@ -1,6 +1,9 @@
 //! What the whole genome says of each read.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::index::Index;
 use super::search::{Found, MAX_PLACES, Stack, Stretch};
@@ -12,6 +15,8 @@ use crate::{Refusal, Result};
 const UNPLACED: u8 = u8::MAX;
 /// The same for a repeat, of whose places only some are known.
 const REPEAT: u8 = u8::MAX - 1;
+/// A transposon's anchor may have thousands of tags. So many of them are laid on a sequence.
+const MAX_LAID: usize = 32;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the saved places are not those of these reads; run again without --resume")]
@@ -28,6 +33,8 @@ pub struct Placed {
     /// The sites of anchors that are neighbours of their tags' own.
     varied: Vec<(u32, u32)>,
     stretches: Vec<Stretch>,
+    /// The most abundant tags of each repeat that has over [`MAX_LAID`], by its first tag.
+    abridged: HashMap<usize, Vec<usize>>,
 }
 
 /// The sequence around a stack, 5' to 3' on its strand.
@@ -48,6 +55,7 @@ impl Placed {
             best: vec![(UNPLACED, 0); index.tags.len()],
             varied: Vec::new(),
             stretches: Vec::new(),
+            abridged: HashMap::default(),
             index,
         }
     }
@@ -94,9 +102,28 @@ impl Placed {
         }
         for anchor in 0..self.places.len() {
             if !self.is_rare(anchor) && index.is_exact(anchor) {
-                self.best[index.group(anchor)].fill((REPEAT, u8::MAX));
+                let group = index.group(anchor);
+                self.best[group.clone()].fill((REPEAT, u8::MAX));
+                if group.len() > MAX_LAID {
+                    let mut tags = Vec::from_iter(group.clone());
+                    tags.sort_by_key(|&tag| Reverse(index.totals[tag]));
+                    self.abridged.insert(group.start, tags[..MAX_LAID].to_vec());
+                }
             }
         }
+    }
+
+    /// The tags that are worth trying at a place of an anchor.
+    pub fn laid(&self, anchor: usize) -> impl Iterator<Item = usize> {
+        let first = self.index.first(anchor);
+        let abridged = self.is_repeat(first).then(|| self.abridged.get(&first));
+        let (all, some) = match abridged {
+            // A repeat is allowed no mismatch.
+            Some(_) if !self.index.is_exact(anchor) => (0..0, &[][..]),
+            Some(Some(tags)) => (0..0, &tags[..]),
+            _ => (self.index.group(anchor), &[][..]),
+        };
+        all.chain(some.iter().copied())
     }
 
     fn is_rare(&self, anchor: usize) -> bool {
