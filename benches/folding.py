@@ -3,15 +3,14 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from random import Random
 
 from training import sources
 
 import mirsift
-from harness import Row, seconds, vienna
+from harness import RELEASE, Row, released, seconds, vienna
 from mirsift._core import instruction_sets
 
 PEER_MFE = """
@@ -23,7 +22,23 @@ for s in sequences:
 PEER_FOLD = "for s in sequences: RNA.fold(s)"
 PEER_ENSEMBLE = "for s in sequences: RNA.fold_compound(s).pf()"
 #: The peer is timed on every so-manieth hairpin in order of length.
-PEER_STEP = 50
+PEER_STEP = 100
+
+#: Each job's code in mirsift, either release, and in ViennaRNA.
+JOBS = {
+    "MFE, energies": ("mirsift.mfe(sequences, 1)", PEER_MFE),
+    "MFE with structures": ("mirsift.fold(sequences, 1)", PEER_FOLD),
+    "Ensemble with pair probabilities": (
+        "mirsift.ensemble(sequences, 1, probabilities=True)",
+        PEER_ENSEMBLE,
+    ),
+}
+_TIMER = """
+import sys, mirsift
+from mirsift._throughput import best_seconds
+sequences = sys.stdin.read().split()
+print(*(best_seconds(lambda: eval(code)) for code in sys.argv[1:]))
+"""
 
 
 def hairpins() -> list[str]:
@@ -45,49 +60,41 @@ def peer_time(code: str, sequences: list[str], step: int) -> tuple[str, float]:
     return name, elapsed * len(sequences) / len(timed)
 
 
-def batch_times() -> list[float]:
-    """For energies, structures and ensembles."""
-    sequences = hairpins()
-    return [
-        seconds(lambda: mirsift.mfe(sequences, n_jobs=1)),
-        seconds(lambda: mirsift.fold(sequences, n_jobs=1)),
-        seconds(lambda: mirsift.ensemble(sequences, n_jobs=1, probabilities=True)),
-    ]
+def _current(code: str, *args: str, env: dict[str, str], stdin: str) -> str:
+    """As `released`, under this release."""
+    command = [sys.executable, "-c", code, *args]
+    return subprocess.check_output(command, env=os.environ | env, input=stdin, text=True)
 
 
-def _batch_times_on(instruction_set: str) -> list[float]:
-    """The instruction set is chosen once in a process, so each needs its own."""
-    environment = os.environ | {"MIRSIFT_SIMD": instruction_set}
-    printed = subprocess.check_output([sys.executable, Path(__file__)], env=environment)
+def _times(sequences: list[str], instruction_set: str, run: Callable[..., str]) -> list[float]:
+    """For each of `JOBS`. The instruction set is chosen once in a process, so each has its own."""
+    codes, env = [code for code, _ in JOBS.values()], {"MIRSIFT_SIMD": instruction_set}
+    printed = run(_TIMER, *codes, env=env, stdin="\n".join(sequences))
     return list(map(float, printed.split()))
 
 
-def _single(sequence: str, floor: float, aim: float) -> Row:
+def _single(sequence: str) -> Row:
     ours = seconds(lambda: mirsift.fold([sequence], n_jobs=1))
     size = f"{len(sequence):,} nt"
-    return Row(
-        "One sequence, with structure", size, ours, *vienna(PEER_FOLD, [sequence]), floor, aim
-    )
+    return Row("One sequence, with structure", size, ours, *vienna(PEER_FOLD, [sequence]))
 
 
 def rows() -> Iterator[Row]:
     sequences = hairpins()
     size = f"{len(sequences):,} hairpins"
-    works = "MFE, energies", "MFE with structures", "Ensemble with pair probabilities"
-    peers = [peer_time(code, sequences, PEER_STEP) for code in (PEER_MFE, PEER_FOLD, PEER_ENSEMBLE)]
-    targets = {"avx512": [(100, 300), (50, 150), (25, 80)], "avx2": [(40, 120), (), ()]}
+    peers = [peer_time(code, sequences, PEER_STEP) for _, code in JOBS.values()]
     for name in instruction_sets():
-        times = zip(works, _batch_times_on(name), peers, targets.get(name, [()] * 3), strict=True)
-        for work, ours, peer, target in times:
-            yield Row(f"{work} ({name})", size, ours, *peer, *target)
+        times = _times(sequences, name, _current)
+        for work, ours, peer in zip(JOBS, times, peers, strict=True):
+            yield Row(f"{work} ({name})", size, ours, *peer)
+        if name == mirsift.instruction_set():
+            earlier = _times(sequences, name, released)
+            for work, ours, theirs in zip(JOBS, times, earlier, strict=True):
+                yield Row(f"{work} ({name})", size, ours, RELEASE, theirs)
 
-    yield _single(next(sequence for sequence in sequences if len(sequence) == 85), 2, 10)
-    yield _single("".join(Random(0).choices("ACGU", k=1000)), 1, 5)
+    yield _single(next(sequence for sequence in sequences if len(sequence) == 85))
+    yield _single("".join(Random(0).choices("ACGU", k=1000)))
 
-    many = sequences * 10
-    one, two = (seconds(partial(mirsift.mfe, many, n_jobs), budget=2) for n_jobs in (1, 2))
-    yield Row("MFE, two threads", f"{len(many):,} hairpins", two, "one thread", one, floor=1.8)
-
-
-if __name__ == "__main__":
-    print(*batch_times())
+    many = sequences * 5
+    one, two = (seconds(partial(mirsift.mfe, many, n_jobs), budget=1.5) for n_jobs in (1, 2))
+    yield Row("MFE, two threads", f"{len(many):,} hairpins", two, "one thread", one)

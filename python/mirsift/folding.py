@@ -1,6 +1,7 @@
 """RNA folding under the Turner 2004 model, with ``dangles=2``, at 37 °C."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,8 @@ class Ensembles:
     entropy: NDArray[np.float64]
     """The sum of -p log2(p), in bits."""
     probabilities: list[NDArray[np.float32]] | None
-    """If requested, a square matrix for each sequence, with p at ``[i, j]`` for ``i < j``."""
+    """If requested, a square matrix for each sequence, with p at ``[i, j]`` for ``i < j``.
+    They are views of one block of memory, so copy any that is to outlive the rest."""
 
 
 def mfe(sequences: Sequences, n_jobs: int | None = -1) -> NDArray[np.float64]:
@@ -49,7 +51,14 @@ def ensemble(
     sequences: Sequences, n_jobs: int | None = -1, *, probabilities: bool = False
 ) -> Ensembles:
     """The partition function, and with ``probabilities`` the matrices of pair probabilities."""
-    energies, diversity, entropy, matrices = _kernel.ensemble(
-        as_batch(sequences), probabilities, thread_count(n_jobs)
-    )
-    return Ensembles(energies, diversity, entropy, matrices if probabilities else None)
+    batch = as_batch(sequences)
+    lengths = batch.lengths().tolist() if probabilities else []
+    # The kernel refuses a longer sequence, and says which.
+    starts = [0, *accumulate(min(length, MAX_LENGTH) ** 2 for length in lengths)]
+    # One large block is much quicker to get from the system than many small ones.
+    block = np.zeros(starts[-1], np.float32)
+    values = _kernel.ensemble(batch, block, thread_count(n_jobs))
+    matrices = [
+        block[at : at + n * n].reshape(n, n) for at, n in zip(starts, lengths, strict=False)
+    ]
+    return Ensembles(*values, matrices if probabilities else None)

@@ -57,6 +57,11 @@ fn minimise<R: Send + Default>(
     )
 }
 
+/// One minimum free energy, for a caller that has begun work on a group.
+pub fn of_one(level: Level, memory: &mut Memory, bases: &[Base], workers: &Workers) -> Result<i32> {
+    Ok(fold_group(level, memory, &[bases], Keep::Nothing, workers)?[0].energy)
+}
+
 pub fn lanes<S: Simd, R: Ring<S>>(_: R) -> usize {
     R::LANES
 }

@@ -13,7 +13,7 @@ mod turner2004;
 pub use band::Band;
 pub use energy::{can_pair, enthalpy, evaluate};
 pub use minimum::{Folded, fold, mfe};
-pub use partition::{Detail, Ensemble, ensemble};
+pub use partition::{Detail, Ensemble, ensemble, pair_probabilities};
 pub use plan::check_lengths;
 pub use structure::Structure;
 

@@ -1,5 +1,7 @@
 //! The partition function and pair probabilities.
 
+use std::sync::{Mutex, PoisonError};
+
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::energy::MIN_SPAN;
@@ -22,6 +24,15 @@ const EXPECTED_OVER_MINIMUM: f64 = 1.05;
 /// Sequences more stable than this, in 0.01 kcal/mol, are unlikely to fit 32-bit floats.
 const SINGLE_PRECISION_ENERGY: i32 = -25_000;
 
+/// Up to this length, nearly every sequence stays in range if each base is expected to add
+/// `USUAL_ENERGY`, in 0.01 kcal/mol, so its minimum need not be known.
+const USUAL_LENGTH: usize = 150;
+const USUAL_ENERGY: f64 = -30.0;
+
+/// An ensemble's energy is within rounding of its best structure's only if that has a probability
+/// of over 0.93, and then no base's pairs have a greater sum of `p * (1 - p)`.
+const SETTLED_VARIANCE: f64 = 0.14;
+
 /// How much to compute.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
@@ -29,7 +40,6 @@ pub enum Detail {
     Energy,
     /// Diversity and entropy too.
     Summary,
-    Probabilities,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -40,8 +50,6 @@ pub struct Ensemble {
     pub diversity: f64,
     /// `-sum of p * log2(p)` over pairs.
     pub entropy: f64,
-    /// A square matrix by rows, filled above the diagonal.
-    pub probabilities: Vec<f32>,
 }
 
 /// `minima` are the sequences' minimum free energies, from `mfe` or `fold`.
@@ -49,6 +57,36 @@ pub fn ensemble(
     sequences: &[&[Base]],
     minima: &[i32],
     detail: Detail,
+    workers: &Workers,
+) -> Result<Vec<Ensemble>> {
+    solve(sequences, Some(minima), detail, &[], workers)
+}
+
+/// The same in full detail, where the minima are not known. Unless `matrices` is empty, it has room
+/// for a square matrix for each sequence in turn, and gets the pair probabilities above their
+/// diagonals.
+pub fn pair_probabilities(
+    sequences: &[&[Base]],
+    mut matrices: &mut [f32],
+    workers: &Workers,
+) -> Result<Vec<Ensemble>> {
+    let each = sequences
+        .iter()
+        .map_while(|bases| matrices.split_off_mut(..bases.len().pow(2)));
+    solve(
+        sequences,
+        None,
+        Detail::Summary,
+        &Vec::from_iter(each.map(Mutex::new)),
+        workers,
+    )
+}
+
+fn solve(
+    sequences: &[&[Base]],
+    minima: Option<&[i32]>,
+    detail: Detail,
+    matrices: &[Mutex<&mut [f32]>],
     workers: &Workers,
 ) -> Result<Vec<Ensemble>> {
     let level = simd::level()?;
@@ -59,55 +97,85 @@ pub fn ensemble(
         ACROSS_LENGTH,
         workers,
         |memory, group, indices| {
-            let minima: Vec<_> = indices.iter().map(|&index| minima[index]).collect();
-            Group {
+            let known = |&index: &usize| minima.map(|minima| minima[index]);
+            let minima = Vec::from_iter(indices.iter().map(known));
+            let group = Group {
                 sequences: group,
+                indices,
                 minima: &minima,
                 detail,
+                matrices,
                 workers,
-            }
-            .solve(level, memory)
+            };
+            group.solve(level, memory)
         },
     )
 }
 
 #[derive(Clone, Copy)]
-struct Group<'a> {
+struct Group<'a, 'm> {
     sequences: &'a [&'a [Base]],
-    minima: &'a [i32],
+    indices: &'a [usize],
+    minima: &'a [Option<i32>],
     detail: Detail,
+    /// By index.
+    matrices: &'a [Mutex<&'m mut [f32]>],
     workers: &'a Workers<'a>,
 }
 
-impl Group<'_> {
+/// An ensemble, and whether it is all but one structure.
+type Found = (Ensemble, bool);
+
+impl Group<'_, '_> {
     /// Each sequence gets the fastest ring whose range it fits, whatever its neighbours need.
     fn solve(self, level: Level, memory: &mut Memory) -> Result<Vec<Ensemble>> {
-        let mut results = match self.minima {
-            [minimum] if *minimum < SINGLE_PRECISION_ENERGY => vec![None],
-            [_] => dispatch!(level, simd => self.run::<_, Scaled<_, f32>, false>(simd, memory))?,
+        let found = match (self.sequences, self.minima) {
+            ([bases], [None]) if bases.len() > USUAL_LENGTH => vec![None],
+            (_, [Some(minimum)]) if *minimum < SINGLE_PRECISION_ENERGY => vec![None],
+            ([_], _) => {
+                dispatch!(level, simd => self.run::<_, Scaled<_, f32>, false>(simd, memory))?
+            }
             _ => dispatch!(level, simd => self.run::<_, Scaled<_, f32>, true>(simd, memory))?,
         };
-        for (lane, result) in results.iter_mut().enumerate() {
-            let alone = Self {
-                sequences: &self.sequences[lane..=lane],
-                minima: &self.minima[lane..=lane],
-                ..self
-            };
-            if result.is_none() || self.minima[lane] < SINGLE_PRECISION_ENERGY {
-                *result =
-                    dispatch!(level, simd => alone.run::<_, Scaled<_, f64>, false>(simd, memory))?
-                        .remove(0);
-            }
-            if result.is_none() {
-                *result =
-                    dispatch!(level, simd => alone.run::<_, Logarithm<_>, false>(simd, memory))?
-                        .remove(0);
-            }
+        let finish = |(found, lane)| self.finish(found, lane, level, memory);
+        found.into_iter().zip(0..).map(finish).collect()
+    }
+
+    /// Takes a sequence to wider rings until one holds it.
+    fn finish(
+        self,
+        mut found: Option<Found>,
+        lane: usize,
+        level: Level,
+        memory: &mut Memory,
+    ) -> Result<Ensemble> {
+        let sequences = &self.sequences[lane..=lane];
+        let minimum = match (self.minima[lane], &found) {
+            (Some(minimum), _) => minimum,
+            (None, Some((ensemble, false))) => return Ok(ensemble.clone()),
+            (None, _) => minimum::of_one(level, memory, sequences[0], self.workers)?,
+        };
+        let alone = Group {
+            sequences,
+            indices: &self.indices[lane..=lane],
+            minima: &[Some(minimum)],
+            ..self
+        };
+        if found.is_none() && self.minima[lane].is_none() {
+            return Ok(alone.solve(level, memory)?.remove(0));
         }
-        Ok(results
-            .into_iter()
-            .map(|result| result.expect("logarithms hold any weight"))
-            .collect())
+        if found.is_none() || minimum < SINGLE_PRECISION_ENERGY {
+            found = dispatch!(level, simd => alone.run::<_, Scaled<_, f64>, false>(simd, memory))?
+                .remove(0);
+        }
+        if found.is_none() {
+            found = dispatch!(level, simd => alone.run::<_, Logarithm<_>, false>(simd, memory))?
+                .remove(0);
+        }
+        let (mut ensemble, _) = found.expect("logarithms hold any weight");
+        // Rounding must not lift the ensemble above its best member.
+        ensemble.energy = ensemble.energy.min(f64::from(minimum) / 100.0);
+        Ok(ensemble)
     }
 
     /// `None` for a sequence whose weights may have left the ring's range.
@@ -116,20 +184,24 @@ impl Group<'_> {
         self,
         simd: S,
         memory: &mut Memory,
-    ) -> Result<Vec<Option<Ensemble>>> {
+    ) -> Result<Vec<Option<Found>>> {
         let interleaved = Shape::<S, R, ACROSS>::K;
-        let ring = R::new(simd, |lane| match self.sequences.get(lane % interleaved) {
-            Some(bases) if !bases.is_empty() => {
-                EXPECTED_OVER_MINIMUM * f64::from(self.minima[lane % interleaved])
-                    / bases.len() as f64
+        let ring = R::new(simd, |lane| match self.minima.get(lane % interleaved) {
+            Some(&Some(minimum)) => {
+                let len = self.sequences[lane % interleaved].len().max(1);
+                EXPECTED_OVER_MINIMUM * f64::from(minimum) / len as f64
             }
-            _ => 0.0,
+            Some(None) => USUAL_ENERGY,
+            None => 0.0,
         });
         memory.strands.load(self.sequences, interleaved);
         // Underflow shows only as a large factor on the other side, so the energy alone is safe
         // where nothing can underflow.
         let outward = self.detail > Detail::Energy
-            || self.minima.iter().any(|&minimum| minimum < R::SAFE_ENERGY);
+            || self
+                .minima
+                .iter()
+                .any(|&minimum| minimum < Some(R::SAFE_ENERGY));
         let keep = if outward {
             Keep::ForOutside
         } else {
@@ -147,6 +219,7 @@ impl Group<'_> {
                 .skip(lane)
                 .step_by(interleaved)
                 .take(bases.len());
+            let settled = own.clone().all(|column| column.variance < SETTLED_VARIANCE);
             let sum = own.fold(
                 Column {
                     peak: total,
@@ -159,28 +232,36 @@ impl Group<'_> {
                 },
             );
             let energy = ring.free_energy(total, lane, bases.len()) / 100.0;
-            (sum.peak < R::LARGEST && (energy + sum.variance).is_finite()).then(|| Ensemble {
-                // Rounding must not lift the ensemble above its best member.
-                energy: energy.min(f64::from(self.minima[lane]) / 100.0),
+            // With a guessed scale the total can be small, which magnifies what underflows.
+            let peak = match self.minima[lane] {
+                Some(_) => sum.peak,
+                None => sum.peak.max(1.0) / total.min(1.0),
+            };
+            if !(peak < R::LARGEST && (energy + sum.variance).is_finite()) {
+                return None;
+            }
+            if let Some(matrix) = self.matrices.get(self.indices[lane]) {
+                let mut matrix = matrix.lock().unwrap_or_else(PoisonError::into_inner);
+                copy_out::<R::T>(memory, grid, lane, &mut matrix);
+            }
+            let ensemble = Ensemble {
+                energy,
                 diversity: (2.0 * sum.variance).max(0.0),
                 entropy: sum.entropy.max(0.0),
-                probabilities: match self.detail {
-                    Detail::Probabilities => matrix::<R::T>(memory, grid, lane, bases.len()),
-                    _ => Vec::new(),
-                },
-            })
+            };
+            Some((ensemble, settled))
         };
         Ok(self.sequences.iter().enumerate().map(read).collect())
     }
 }
 
-fn matrix<T: bytemuck::Pod + Into<f64>>(
+fn copy_out<T: bytemuck::Pod + Into<f64>>(
     memory: &Memory,
     grid: Grid,
     lane: usize,
-    len: usize,
-) -> Vec<f32> {
-    let (cells, mut matrix) = (memory.paired.values::<T>(), vec![0.0; len * len]);
+    matrix: &mut [f32],
+) {
+    let (cells, len) = (memory.paired.values::<T>(), matrix.len().isqrt());
     for span in MIN_SPAN..len {
         let diagonal = cells[grid.at(lane, span)..]
             .iter()
@@ -190,5 +271,4 @@ fn matrix<T: bytemuck::Pod + Into<f64>>(
             *entry = (p.into() as f32).min(1.0);
         }
     }
-    matrix
 }

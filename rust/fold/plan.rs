@@ -4,19 +4,29 @@ use super::MAX_LENGTH;
 use super::kernel::memory::{Lease, Memory};
 use crate::parallel::Workers;
 use crate::sequence::Base;
-use crate::{Error, Result};
+use crate::{Refusal, Result};
 
 /// What a cell costs with one sequence along the lanes, relative to one across them.
 const ALONG_COST: usize = 2;
+
+#[derive(Debug, thiserror::Error)]
+#[error("sequence {index} has {length} nt; folding is limited to {MAX_LENGTH} nt")]
+struct TooLong {
+    index: usize,
+    length: usize,
+}
+
+impl Refusal for TooLong {}
 
 /// Refuses a sequence that is too long to fold.
 pub fn check_lengths(sequences: &[&[Base]]) -> Result<()> {
     match sequences.iter().position(|bases| bases.len() > MAX_LENGTH) {
         None => Ok(()),
-        Some(index) => Err(Error::Invalid(format!(
-            "sequence {index} has {} nt; folding is limited to {MAX_LENGTH} nt",
-            sequences[index].len()
-        ))),
+        Some(index) => Err(TooLong {
+            index,
+            length: sequences[index].len(),
+        }
+        .into()),
     }
 }
 

@@ -2,9 +2,28 @@
 
 use std::fmt;
 
-use crate::{Error, Result};
+use crate::{Refusal, Result};
 
 const UNPAIRED: u32 = u32::MAX;
+
+#[derive(Debug, thiserror::Error)]
+#[error("position {position} of the structure: {fault}")]
+struct BadStructure {
+    position: usize,
+    fault: Fault,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error("')' closes nothing")]
+    Unopened,
+    #[error("'(' is never closed")]
+    Unclosed,
+    #[error("{0:?} is not '.', '(' or ')'")]
+    Symbol(char),
+}
+
+impl Refusal for BadStructure {}
 
 /// Nested base pairs over positions `0..len`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,23 +43,21 @@ impl Structure {
 
     /// Reads dot-bracket notation.
     pub fn parse(text: &str) -> Result<Self> {
-        let fault = |at: usize, what: &str| {
-            Error::Invalid(format!("position {} of the structure: {what}", at + 1))
+        let fault = |at: usize, fault| BadStructure {
+            position: at + 1,
+            fault,
         };
         let (mut open, mut pairs) = (Vec::new(), Vec::new());
         for (at, symbol) in text.chars().enumerate() {
             match symbol {
                 '.' => {}
                 '(' => open.push(at),
-                ')' => pairs.push((
-                    open.pop().ok_or_else(|| fault(at, "')' closes nothing"))?,
-                    at,
-                )),
-                _ => return Err(fault(at, &format!("{symbol:?} is not '.', '(' or ')'"))),
+                ')' => pairs.push((open.pop().ok_or_else(|| fault(at, Fault::Unopened))?, at)),
+                _ => return Err(fault(at, Fault::Symbol(symbol)).into()),
             }
         }
         match open.pop() {
-            Some(at) => Err(fault(at, "'(' is never closed")),
+            Some(at) => Err(fault(at, Fault::Unclosed).into()),
             None => Ok(Self::from_pairs(text.len(), pairs)),
         }
     }

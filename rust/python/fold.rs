@@ -1,14 +1,11 @@
 //! Folding.
 
-use ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{PyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
 use super::sequence::PyBatch;
-use super::{Matrix, Vector, run};
-use crate::fold::{self as kernel, Detail, Ensemble};
-
-type Matrices<'py> = Vec<Matrix<'py, f32>>;
+use super::{Vector, run};
+use crate::fold::{self as kernel, Ensemble};
 
 fn kcal(py: Python<'_>, energies: impl Iterator<Item = i32>) -> Vector<'_> {
     PyArray1::from_iter(py, energies.map(|energy| f64::from(energy) / 100.0))
@@ -37,49 +34,23 @@ fn fold<'py>(
     Ok((structures, kcal(py, energies.into_iter())))
 }
 
-/// Energies, diversity, entropy, and matrices if `probabilities`.
+/// Energies, diversity and entropy. Unless it is empty, `matrices` gets the pair probabilities.
 #[pyfunction]
 fn ensemble<'py>(
     py: Python<'py>,
     batch: &PyBatch,
-    probabilities: bool,
+    mut matrices: PyReadwriteArray1<f32>,
     threads: usize,
-) -> PyResult<(Vector<'py>, Vector<'py>, Vector<'py>, Matrices<'py>)> {
-    let detail = if probabilities {
-        Detail::Probabilities
-    } else {
-        Detail::Summary
-    };
+) -> PyResult<(Vector<'py>, Vector<'py>, Vector<'py>)> {
+    let matrices = matrices.as_slice_mut()?;
     let ensembles = run(py, threads, |workers| {
-        let sequences = batch.0.slices();
-        kernel::ensemble(
-            &sequences,
-            &kernel::mfe(&sequences, workers)?,
-            detail,
-            workers,
-        )
+        kernel::pair_probabilities(&batch.0.slices(), matrices, workers)
     })?;
     let column = |value: fn(&Ensemble) -> f64| PyArray1::from_iter(py, ensembles.iter().map(value));
-    let (energy, diversity, entropy) = (
+    Ok((
         column(|e| e.energy),
         column(|e| e.diversity),
         column(|e| e.entropy),
-    );
-    let matrix = |Ensemble { probabilities, .. }| {
-        let len = probabilities.len().isqrt();
-        Array2::from_shape_vec((len, len), probabilities)
-            .expect("it is square")
-            .into_pyarray(py)
-    };
-    Ok((
-        energy,
-        diversity,
-        entropy,
-        ensembles
-            .into_iter()
-            .filter(|_| probabilities)
-            .map(matrix)
-            .collect(),
     ))
 }
 

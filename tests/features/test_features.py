@@ -118,7 +118,8 @@ def expected_row(sequence, n_shuffles, seed):
 @given(strategies.sequences(90).filter(bool), st.integers(2, 9), st.integers(0, 99))
 def test_features_match_the_oracle(sequence, n_shuffles, seed):
     found = row(sequence, n_shuffles=n_shuffles, random_state=seed)
-    assert found == pytest.approx(expected_row(sequence, n_shuffles, seed), rel=1e-6, abs=1e-9)
+    # `ensemble` scales its single-precision weights otherwise, so the two round differently.
+    assert found == pytest.approx(expected_row(sequence, n_shuffles, seed), rel=1e-4, abs=1e-6)
 
 
 def test_shuffles_that_fill_several_blocks():

@@ -102,6 +102,15 @@ def test_stems_past_the_range_of_16_bits():
     assert_ensembles_match_vienna(stems[2:])
 
 
+def test_ensembles_far_from_the_usual_stability():
+    """Weights are first scaled for a usual hairpin. These must fall back, or stay in range."""
+    stems = [arm + "GAAA" + reverse_complement(arm) for arm in ("G" * 48, "GC" * 36, "AU" * 24)]
+    weak = ["A" * 150, "A" * 130 + "GGGGAAAACCCC", *random_sequences([100, 150], "AAAAACU")]
+    sequences = [*stems, *weak, "GGGGAAAACCCC"]
+    assert_ensembles_match_vienna(sequences)
+    assert (mirsift.ensemble(sequences * 8).energies <= mirsift.mfe(sequences * 8)).all()
+
+
 def test_a_long_sequence():
     sequences = random_sequences([520])
     assert_minima_match_vienna(sequences)

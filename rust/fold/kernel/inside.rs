@@ -18,7 +18,7 @@ use fearless_simd::prelude::*;
 
 use super::look_up;
 use super::loops::SPARE;
-use super::memory::{Memory, fill_with, pitch, prefetch};
+use super::memory::{Memory, fill_with, pitch};
 use super::ring::Ring;
 use super::splits::{BLOCK, Walk, sum_products};
 use super::strands::SPECIAL_SPANS;
@@ -30,6 +30,7 @@ use crate::fold::MAX_LENGTH;
 use crate::fold::energy::{EDGE, MIN_SPAN};
 use crate::fold::turner2004::{FREE, FREE_ENERGY, MAX_LOOP};
 use crate::parallel::Workers;
+use crate::simd::prefetch;
 
 const SEVERAL: usize = SPARE;
 
@@ -124,21 +125,23 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool>(
     ];
     // Lanes past a sequence's end compute from whatever they find. The outside pass multiplies
     // some of their results by zero, so those must be finite.
-    let mut loops = Strips::<S, R, ACROSS, false>::new(ring, buffers, columns, spans);
-    let all_paired = memory.paired.sized::<R::T>(whole(keep >= Keep::Paired));
-    let all_stems = memory.stems.sized::<R::T>(whole(for_outside));
-    let all_multi = memory.multi.sized::<R::T>(whole(true));
+    let mut loops = Strips::<S, R, ACROSS, false>::new(ring, buffers, columns, spans)?;
+    let all_paired = memory
+        .paired
+        .try_sized::<R::T>(whole(keep >= Keep::Paired))?;
+    let all_stems = memory.stems.try_sized::<R::T>(whole(for_outside))?;
+    let all_multi = memory.multi.try_sized::<R::T>(whole(true))?;
     if for_outside {
         grid.fill(all_stems, len, R::ZERO);
         grid.fill(all_multi, len, R::ZERO);
     } else {
         grid.fill(&mut all_multi[..MIN_SPAN * grid.pitch], len, R::ZERO);
     }
-    let strip_stems = memory.strip_stems.sized::<R::T>((spans + 1) * strip);
-    let suffix = memory.suffix.sized::<R::T>(columns + 2 * strip);
+    let strip_stems = memory.strip_stems.try_sized::<R::T>((spans + 1) * strip)?;
+    let suffix = memory.suffix.try_sized::<R::T>(columns + 2 * strip)?;
     suffix.fill(ring.one()[0]);
 
-    let hairpins = memory.hairpins.sized::<R::T>(spans * w);
+    let hairpins = memory.hairpins.try_sized::<R::T>(spans * w)?;
     let mut covered = ring.covering(ring.one(), MIN_SPAN);
     for span in MIN_SPAN..spans {
         covered = ring.covering(covered, 1);
@@ -160,9 +163,9 @@ pub fn fill<S: Simd, R: Ring<S>, const ACROSS: bool>(
         let mut singles = [ring.zero(); MOST_VECTORS];
         let mut splits = [[ring.zero(); BLOCK]; MOST_VECTORS];
         for span in MIN_SPAN..spans_of(first) {
-            let nth = (span - MIN_SPAN) % look_up::spans::<S>();
+            let nth = (span - MIN_SPAN) % look_up::SPANS;
             if nth == 0 {
-                loops.look_up(strands, first, span..spans);
+                loops.look_up(strands, first, span);
             }
             let sizes = (span - 1).saturating_sub(MIN_SPAN);
             for vector in (0..Shape::<S, R, ACROSS>::VECTORS).rev() {

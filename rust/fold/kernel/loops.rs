@@ -85,7 +85,8 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
 
     #[inline(always)]
     pub fn term(&self, term: Term) -> R::V {
-        self.ring.tenths(self.numbers(term))
+        self.ring
+            .load_tenths(self.terms, term as usize * L::TERM_STEP)
     }
 
     /// The weight of `energy` where the pair is AU or GU.
@@ -125,7 +126,7 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
     pub fn stem(&self) -> R::V {
         let (ring, numbers) = (self.ring, self.numbers(Term::Stem));
         let smoothed = ring.smoothed(terms::SMOOTHED_ZERO);
-        ring.if_code(numbers, terms::ZERO_DANGLE, smoothed, ring.tenths(numbers))
+        ring.if_code(numbers, terms::ZERO_DANGLE, smoothed, self.term(Term::Stem))
     }
 
     #[inline(always)]
@@ -141,16 +142,12 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
 
     /// The two loops of a size that have `short` unpaired bases on one side.
     #[inline(always)]
-    fn both_ways(&self, table: usize, size: usize, short: usize) -> R::V {
+    fn both_ways(&self, table: usize, size: usize, short: usize) -> [R::V; 2] {
         let (ring, near, far) = (self.ring, short + 1, size - short + 1);
-        let one_way = self.layout.load_along(ring, self.far, table, near, far);
-        if near == far {
-            return one_way;
-        }
-        ring.plus(
-            one_way,
+        [
+            self.layout.load_along(ring, self.far, table, near, far),
             ring.load(self.far, self.layout.far(table, far, near)),
-        )
+        ]
     }
 
     /// All loops of a size with at least two unpaired bases a side: those two sizes smaller of
@@ -159,7 +156,12 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
     #[inline(always)]
     fn generic(&mut self, size: usize, largest: usize) -> R::V {
         let (ring, layout) = (self.ring, self.layout);
-        let mut loops = self.both_ways(GENERIC, size, 2);
+        let [one, other] = self.both_ways(GENERIC, size, 2);
+        let mut loops = if size == 4 {
+            one
+        } else {
+            ring.plus(one, other)
+        };
         let relief = FREE.asymmetry(size - 4) - Constants::MAX_ASYMMETRY;
         if relief != 0 {
             loops = ring.times(loops, ring.cost(relief, 0));
@@ -182,18 +184,18 @@ impl<S: Simd, R: Ring<S>, L: Layout> Cell<'_, S, R, L> {
     fn add_size<const SIZE: usize>(&mut self, largest: usize, sums: &mut [R::V; 3]) {
         let ring = self.ring;
         macro_rules! add {
-            ($table:ident, $loops:expr) => {{
+            ($table:ident, $add:ident, $loops:expr) => {{
                 let step = const { size_energy($table, SIZE + 1) - size_energy($table, SIZE) };
-                sums[$table] = ring.times_plus(sums[$table], ring.cost(step, 1), $loops);
+                sums[$table] = ring.$add(sums[$table], ring.cost(step, 1), $loops);
             }};
         }
-        add!(BULGE, self.both_ways(BULGE, SIZE, 0));
+        add!(BULGE, times_plus_both, self.both_ways(BULGE, SIZE, 0));
         if SIZE >= 4 {
-            add!(ONE_BY_N, self.both_ways(ONE_BY_N, SIZE, 1));
+            add!(ONE_BY_N, times_plus_both, self.both_ways(ONE_BY_N, SIZE, 1));
             let generic = self.generic(SIZE, largest);
             // 2x2 and 2x3 loops have energies of their own, and only seed the larger sizes.
             if SIZE >= 6 {
-                add!(GENERIC, generic);
+                add!(GENERIC, times_plus, generic);
             }
         }
     }

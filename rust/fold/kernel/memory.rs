@@ -1,9 +1,10 @@
 //! Aligned tables, kept between calls because fresh pages cost as much as a short fold.
 
-use std::ops::{Deref, DerefMut};
+use std::io;
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Mutex;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, try_zeroed_vec};
 
 const LINE: usize = 64;
 
@@ -21,12 +22,26 @@ impl Buffer {
         &mut bytemuck::cast_slice_mut(self.at_least(len * size_of::<T>()))[..len]
     }
 
-    fn at_least(&mut self, bytes: usize) -> &mut [u64] {
+    /// The same for a table that may be more than the system has.
+    #[inline(always)]
+    pub fn try_sized<T: Pod>(&mut self, len: usize) -> io::Result<&mut [T]> {
+        self.reserve(len * size_of::<T>())?;
+        Ok(self.sized(len))
+    }
+
+    fn reserve(&mut self, bytes: usize) -> io::Result<()> {
         let words = (bytes + LINE).div_ceil(8);
         if self.0.len() < words {
             self.0 = Vec::new();
-            self.0 = vec![0; words + words / 4];
+            let spare = if bytes < KEPT_BYTES / 4 { words / 4 } else { 0 };
+            self.0 = try_zeroed_vec(words + spare).map_err(|()| io::ErrorKind::OutOfMemory)?;
         }
+        Ok(())
+    }
+
+    fn at_least(&mut self, bytes: usize) -> &mut [u64] {
+        self.reserve(bytes)
+            .expect("there is memory for a small table");
         let skip = self.skip();
         &mut self.0[skip..]
     }
@@ -46,6 +61,13 @@ impl Buffer {
 pub const fn pitch<T>(len: usize) -> usize {
     let per_line = LINE / size_of::<T>();
     (len.div_ceil(per_line) | 3) * per_line
+}
+
+/// `start..start + len`. No table has 2^32 values, which spares one of a slice's two checks.
+#[inline(always)]
+pub fn run(start: usize, len: usize) -> Range<usize> {
+    let start = start as u32 as usize;
+    start..start + len
 }
 
 /// All that one thread needs to fold.
@@ -114,17 +136,5 @@ impl DerefMut for Lease {
 pub fn fill_with<T: Copy>(values: &mut [T], value: T) {
     for slot in values {
         *slot = value;
-    }
-}
-
-/// Asks for a cache line that will soon be needed. `at` may lie outside `values`.
-#[inline(always)]
-pub fn prefetch<T>(values: &[T], at: usize) {
-    let _line = values.as_ptr().wrapping_add(at);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch accesses no memory and never faults.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_line.cast());
     }
 }

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::inside::{Grid, QUICK_LENGTH, chain};
 use super::look_up;
 use super::loops::SPARE;
-use super::memory::{Memory, prefetch};
+use super::memory::Memory;
 use super::real;
 use super::ring::Weights;
 use super::splits::{BLOCK, Walk, sum_products};
@@ -18,6 +18,7 @@ use crate::Result;
 use crate::fold::energy::MIN_SPAN;
 use crate::fold::turner2004::{FREE, MAX_LOOP};
 use crate::parallel::Workers;
+use crate::simd::prefetch;
 
 const SEVERAL: usize = SPARE;
 const MULTI: usize = SPARE + 1;
@@ -60,15 +61,15 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
         &mut memory.near,
         &mut memory.generic,
     ];
-    let mut loops = Strips::<S, R, ACROSS, true>::new(ring, buffers, columns, len + 1);
+    let mut loops = Strips::<S, R, ACROSS, true>::new(ring, buffers, columns, len + 1)?;
     let (all_stems, all_multi) = (memory.stems.values::<R::T>(), memory.multi.values::<R::T>());
-    let all_paired = memory.paired.sized::<R::T>(whole);
-    let all_splits = memory.splits.sized::<R::T>(whole);
+    let all_paired = memory.paired.try_sized::<R::T>(whole)?;
+    let all_splits = memory.splits.try_sized::<R::T>(whole)?;
     grid.fill(all_splits, len, R::ZERO);
     let suffix = memory.suffix.values::<R::T>();
     let total = R::V::from_fn(simd, |lane| suffix[lane % k]);
     // `prefix[strip + column]` is the weight of the bases up to and including the column's.
-    let prefix = memory.prefix.sized::<R::T>(columns + 2 * strip);
+    let prefix = memory.prefix.try_sized::<R::T>(columns + 2 * strip)?;
     prefix.fill(ring.one()[0]);
 
     let base = ring.cost(0, 1);
@@ -111,8 +112,8 @@ pub fn fill<S: Simd, R: Weights<S>, const ACROSS: bool>(
         let mut looked_up = top;
         for span in (MIN_SPAN..top).rev() {
             if span < looked_up {
-                looked_up = looked_up.saturating_sub(look_up::spans::<S>());
-                loops.look_up(strands, first, looked_up..span + 1);
+                looked_up = looked_up.saturating_sub(look_up::SPANS);
+                loops.look_up(strands, first, looked_up);
             }
             let sizes = (len - span).saturating_sub(2);
             for vector in 0..Shape::<S, R, ACROSS>::VECTORS {

@@ -15,6 +15,13 @@ pub trait Real: SimdFloatElement + bytemuck::Pod + Into<f64> {
 
     /// Converts the first bytes of a vector.
     fn from_bytes<S: Simd>(bytes: S::i8s) -> Reals<S, Self>;
+
+    /// `2^(step * n)` for the first `bytes`, of -64 to 63, if that can be looked up faster than
+    /// `exp2` computes it. `step` must be a constant.
+    #[inline(always)]
+    fn small_powers<S: Simd>(_simd: S, _step: f64, _bytes: &[i8]) -> Option<Reals<S, Self>> {
+        None
+    }
 }
 
 impl Real for f32 {
@@ -30,6 +37,45 @@ impl Real for f32 {
     #[inline(always)]
     fn from_bytes<S: Simd>(bytes: S::i8s) -> S::f32s {
         bytes.widen().0.widen().0.to_float()
+    }
+
+    /// The product of a factor for each octal digit and one for the sign.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn small_powers<S: Simd>(simd: S, step: f64, bytes: &[i8]) -> Option<S::f32s> {
+        use std::arch::x86_64::{__m256, __m256i, _mm256_permutevar8x32_ps};
+
+        use fearless_simd::{f32x8, i32x8};
+
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn permute(avx2: Avx2, values: __m256, digits: __m256i) -> __m256 {
+                _mm256_permutevar8x32_ps(values, digits)
+            }
+        );
+        let avx2 = simd.level().as_avx2().filter(|_| S::f32s::LEN == 8)?;
+        let n = S::i8s::from_slice(simd, &bytes[..S::i8s::LEN])
+            .widen()
+            .0
+            .widen()
+            .0;
+        let n = i32x8::from_slice(simd, n.as_slice());
+        macro_rules! power {
+            ($n:expr) => {
+                (step * f64::from($n)).exp2() as f32
+            };
+        }
+        macro_rules! digit {
+            ($digits:expr, $worth:literal, $($digit:literal)*) => {{
+                let factors: f32x8<S> = [$(power!($digit * $worth)),*].simd_into(simd);
+                f32x8::simd_from(simd, permute(avx2, factors.into(), $digits.into()))
+            }};
+        }
+        let sign = n
+            .simd_lt(0)
+            .select(f32x8::splat(simd, power!(-64)), f32x8::splat(simd, 1.0));
+        let powers = digit!(n, 1, 0 1 2 3 4 5 6 7) * digit!(n >> 3, 8, 0 1 2 3 4 5 6 7) * sign;
+        Some(S::f32s::from_slice(simd, powers.as_slice()))
     }
 }
 

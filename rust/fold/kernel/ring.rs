@@ -8,6 +8,7 @@ use std::ops::Add;
 
 use fearless_simd::prelude::*;
 
+use super::memory::run;
 use super::real::{self, Real, Reals};
 use crate::fold::turner2004::RT;
 
@@ -32,6 +33,12 @@ pub trait Ring<S: Simd>: Copy {
     /// The weights of `numbers` that are energies in 0.1 kcal/mol.
     fn tenths(self, numbers: Self::V) -> Self::V;
 
+    /// The same from bytes in memory, of -64 to 63. They must go on for a whole vector of bytes.
+    #[inline(always)]
+    fn load_tenths(self, bytes: &[i8], at: usize) -> Self::V {
+        self.tenths(self.load_numbers(bytes, at))
+    }
+
     /// `weight` for a part that takes up `bases` more bases.
     #[inline(always)]
     fn covering(self, weight: Self::V, _bases: usize) -> Self::V {
@@ -48,6 +55,12 @@ pub trait Ring<S: Simd>: Copy {
     #[inline(always)]
     fn times_plus(self, a: Self::V, b: Self::V, sum: Self::V) -> Self::V {
         self.plus(self.times(a, b), sum)
+    }
+
+    /// `a * b` plus both of `terms`. Floats add those first, as `a` is the slowest to arrive.
+    #[inline(always)]
+    fn times_plus_both(self, a: Self::V, b: Self::V, terms: [Self::V; 2]) -> Self::V {
+        self.times_plus(a, b, self.plus(terms[0], terms[1]))
     }
 
     #[inline(always)]
@@ -76,12 +89,12 @@ pub trait Ring<S: Simd>: Copy {
 
     #[inline(always)]
     fn load(self, values: &[Self::T], at: usize) -> Self::V {
-        Self::V::from_slice(self.simd(), &values[at..][..Self::LANES])
+        Self::V::from_slice(self.simd(), &values[run(at, Self::LANES)])
     }
 
     #[inline(always)]
     fn store(self, values: &mut [Self::T], at: usize, vector: Self::V) {
-        vector.store_slice(&mut values[at..][..Self::LANES]);
+        vector.store_slice(&mut values[run(at, Self::LANES)]);
     }
 
     /// `numbers` from memory, which must go on for a whole vector of bytes.
@@ -116,6 +129,12 @@ macro_rules! lowest_energy {
             #[inline(always)]
             fn times(self, a: Self::V, b: Self::V) -> Self::V {
                 a.$add(b)
+            }
+
+            /// In this order both terms are read by the instructions that use them.
+            #[inline(always)]
+            fn times_plus_both(self, a: Self::V, b: Self::V, terms: [Self::V; 2]) -> Self::V {
+                self.times_plus(a, b, terms[0]).min(terms[1])
             }
 
             #[inline(always)]
@@ -169,8 +188,15 @@ pub trait Weights<S: Simd>:
 }
 
 /// Weights as floats. Each base divides a weight by its expected share, which keeps it near 1.
+/// The vectors are the powers of that factor.
 #[derive(Clone, Copy)]
-pub struct Scaled<S: Simd, F: Real>(S, Reals<S, F>);
+pub struct Scaled<S: Simd, F: Real>(S, [Reals<S, F>; MOST_COVERED + 1]);
+
+/// The binary logarithm of the weight of 0.1 kcal/mol.
+const TENTH: f64 = -10.0 * LOG2_E / RT;
+
+/// No term of a loop takes up more bases.
+const MOST_COVERED: usize = 8;
 
 impl<S: Simd, F: Real> Ring<S> for Scaled<S, F> {
     type T = F;
@@ -210,15 +236,24 @@ impl<S: Simd, F: Real> Ring<S> for Scaled<S, F> {
 
     #[inline(always)]
     fn tenths(self, numbers: Self::V) -> Self::V {
-        real::exp2::<S, F>(self.0, numbers * F::of(-10.0 * LOG2_E / RT))
+        real::exp2::<S, F>(self.0, numbers * F::of(TENTH))
     }
 
     #[inline(always)]
-    fn covering(self, mut weight: Self::V, bases: usize) -> Self::V {
-        for _ in 0..bases {
-            weight *= self.1;
+    fn load_tenths(self, bytes: &[i8], at: usize) -> Self::V {
+        match F::small_powers(self.0, TENTH, &bytes[at..]) {
+            Some(weights) => weights,
+            None => self.tenths(self.load_numbers(bytes, at)),
         }
-        weight
+    }
+
+    #[inline(always)]
+    fn covering(self, weight: Self::V, bases: usize) -> Self::V {
+        if bases == 0 {
+            weight
+        } else {
+            weight * self.1[bases]
+        }
     }
 }
 
@@ -230,10 +265,12 @@ impl<S: Simd, F: Real> Weights<S> for Scaled<S, F> {
 
     #[inline(always)]
     fn new(simd: S, per_base: impl Fn(usize) -> f64) -> Self {
-        Self(
-            simd,
-            Reals::<S, F>::from_fn(simd, |lane| F::of((per_base(lane) / RT).exp())),
-        )
+        let base = Reals::<S, F>::from_fn(simd, |lane| F::of((per_base(lane) / RT).exp()));
+        let mut powers = [real::splat::<S, F>(simd, 1.0); MOST_COVERED + 1];
+        for bases in 1..=MOST_COVERED {
+            powers[bases] = powers[bases - 1] * base;
+        }
+        Self(simd, powers)
     }
 
     #[inline(always)]
@@ -242,7 +279,7 @@ impl<S: Simd, F: Real> Weights<S> for Scaled<S, F> {
     }
 
     fn free_energy(self, weight: f64, lane: usize, bases: usize) -> f64 {
-        RT * (bases as f64 * self.1[lane].into().ln() - weight.ln())
+        RT * (bases as f64 * self.1[1][lane].into().ln() - weight.ln())
     }
 }
 

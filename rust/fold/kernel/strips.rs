@@ -3,16 +3,17 @@
 //! The inside pass (`OUTWARD = false`) and the outside pass differ in the sign of their offsets.
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use fearless_simd::u8x32;
 
 use super::look_up::{self, GROUP};
 use super::loops::{CARRIED, Cell, FAR_TABLES, Layout, NEAR_REACH, SPARE};
-use super::memory::{Buffer, fill_with, pitch};
+use super::memory::{Buffer, fill_with, pitch, run};
 use super::ring::Ring;
 use super::terms::Term;
 use super::{Shape, Strands};
+use crate::Result;
 use crate::fold::MAX_LENGTH;
 use crate::fold::turner2004::MAX_LOOP;
 
@@ -38,7 +39,8 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool, const REACH: 
     const PITCH: usize = pitch::<R::T>(Self::TABLES * Self::TABLE);
     /// How far before and after a cell its neighbours lie.
     const MARGIN: usize = (REACH + 3) * Self::PITCH;
-    const LEAD: usize = if Self::K == 1 { R::LANES } else { 0 };
+    /// Room for the shift in `at`.
+    const LEAD: usize = if Self::K == 1 { R::LANES } else { 2 * Self::K };
 
     fn len(columns: usize, spans: usize) -> usize {
         (spans + 1) * Self::PITCH + columns + Self::MARGIN
@@ -46,18 +48,19 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool, const REACH: 
 
     #[inline(always)]
     fn around(values: &mut [R::T], column: usize, span: usize) -> &mut [R::T] {
-        &mut values[span * Self::PITCH + column..][..Self::MARGIN + Self::PITCH]
+        &mut values[run(span * Self::PITCH + column, Self::MARGIN + Self::PITCH)]
     }
 
     /// Where, `around` a cell, the one `a` positions ahead of `i` and `b` ahead of `j` is.
     #[inline(always)]
     const fn at(table: usize, a: usize, b: usize) -> usize {
         let distance = (a + b) * Self::PITCH - a * Self::K;
-        // Half the loads from far table `t` have `a = t + 1`. This shift aligns them.
-        let shift = if Self::K == 1 && REACH > MAX_LOOP {
-            table + 1
-        } else {
-            0
+        // Half the loads from far table `t` have `a = t + 1`. This shift aligns them: to a
+        // vector, or across sequences the whole strip's to a cache line.
+        let shift = match (REACH > MAX_LOOP, Self::K) {
+            (false, _) => 0,
+            (true, 1) => table + 1,
+            (true, k) => k,
         };
         let start = Self::LEAD + table * Self::TABLE;
         if OUTWARD {
@@ -79,7 +82,7 @@ pub struct Offsets<S, R, const ACROSS: bool, const OUTWARD: bool>(PhantomData<(S
 impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Layout
     for Offsets<S, R, ACROSS, OUTWARD>
 {
-    const TERM_STEP: usize = look_up::term_len::<S>();
+    const TERM_STEP: usize = look_up::TERM_LEN;
 
     #[inline(always)]
     fn far(self, table: usize, a: usize, b: usize) -> usize {
@@ -101,6 +104,7 @@ impl<S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> Layout
 /// The state of one pass.
 pub struct Strips<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool> {
     ring: R,
+    entries: look_up::Entries<S>,
     terms: &'a mut [u8],
     far: &'a mut [R::T],
     near: &'a mut [R::T],
@@ -130,16 +134,22 @@ impl<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool>
 
     /// Outward, all cells start at zero; inward, they must be written before they count.
     #[inline(always)]
-    pub fn new(ring: R, buffers: [&'a mut Buffer; 4], columns: usize, spans: usize) -> Self {
+    pub fn new(
+        ring: R,
+        buffers: [&'a mut Buffer; 4],
+        columns: usize,
+        spans: usize,
+    ) -> Result<Self> {
         let [terms, far, near, generic] = buffers;
         let groups = Shape::<S, R, ACROSS>::STRIP / GROUP;
         let generic_len = Self::generic_at(columns, spans | 1) + Self::SIZES_LEN;
         let loops = Self {
             ring,
-            terms: terms.sized(groups * look_up::block_len::<S>()),
-            far: far.sized(Far::<S, R, ACROSS, OUTWARD>::len(columns, spans)),
-            near: near.sized(Near::<S, R, ACROSS, OUTWARD>::len(columns, spans)),
-            generic: generic.sized(generic_len),
+            entries: [[u8x32::splat(ring.simd(), 0); _]; _],
+            terms: terms.try_sized(groups * look_up::BLOCK_LEN)?,
+            far: far.try_sized(Far::<S, R, ACROSS, OUTWARD>::len(columns, spans))?,
+            near: near.try_sized(Near::<S, R, ACROSS, OUTWARD>::len(columns, spans))?,
+            generic: generic.try_sized(generic_len)?,
         };
         if OUTWARD {
             fill_with(loops.far, R::ZERO);
@@ -160,21 +170,27 @@ impl<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool>
                 fill_with(&mut row[..used], R::ZERO);
             }
         }
-        loops
+        Ok(loops)
     }
 
-    /// Readies the terms of the strip at `column` for the first `look_up::spans` of `spans`.
+    /// Readies the terms of the strip at `column` for `look_up::SPANS` spans from `span` on.
     #[inline(always)]
-    pub fn look_up(&mut self, strands: &Strands, column: usize, spans: Range<usize>) {
+    pub fn look_up(&mut self, strands: &Strands, column: usize, span: usize) {
         for group in 0..Shape::<S, R, ACROSS>::STRIP / GROUP {
             let column = column + group * GROUP;
             let within = strands
                 .len
                 .saturating_sub(column / Shape::<S, R, ACROSS>::K);
-            let spans = spans.start..spans.end.min(within);
-            if !spans.is_empty() {
-                let block = &mut self.terms[group * look_up::block_len::<S>()..];
-                look_up::group(self.ring.simd(), OUTWARD, strands, column, spans, block);
+            if span < within {
+                let block = &mut self.terms.as_chunks_mut().0[group];
+                look_up::group::<S, OUTWARD>(
+                    self.ring.simd(),
+                    strands,
+                    column,
+                    span,
+                    &mut self.entries,
+                    block,
+                );
             }
         }
     }
@@ -188,15 +204,15 @@ impl<'a, S: Simd, R: Ring<S>, const ACROSS: bool, const OUTWARD: bool>
         nth: usize,
     ) -> Cell<'_, S, R, Offsets<S, R, ACROSS, OUTWARD>> {
         let lane = column % Shape::<S, R, ACROSS>::STRIP;
-        let terms = lane / GROUP * look_up::block_len::<S>() + nth * GROUP + lane % GROUP;
-        let terms_len = Term::Closing as usize * look_up::term_len::<S>() + look_up::spans::<S>();
+        let terms = lane / GROUP * look_up::BLOCK_LEN + nth * GROUP + lane % GROUP;
+        let terms_len = Term::Closing as usize * look_up::TERM_LEN + S::u8s::LEN;
         Cell {
             ring: self.ring,
             layout: Offsets(PhantomData),
-            terms: bytemuck::cast_slice(&self.terms[terms..][..terms_len]),
+            terms: bytemuck::cast_slice(&self.terms[run(terms, terms_len)]),
             far: Far::<S, R, ACROSS, OUTWARD>::around(self.far, column, span),
             near: Near::<S, R, ACROSS, OUTWARD>::around(self.near, column, span),
-            carried: &mut self.generic[Self::generic_at(column, span)..][..Self::SIZES_LEN],
+            carried: &mut self.generic[run(Self::generic_at(column, span), Self::SIZES_LEN)],
         }
     }
 

@@ -44,12 +44,13 @@ impl Context {
             then.into(),
             u16::from(last & 3),
         ];
-        match self {
-            Own => bases[0].into(),
-            Behind | Ahead1 => next * 4 + own,
-            Ahead2 => (next * 4 + own) * 4 + (then & 3),
-            Ahead3 => ((next.min(4) * 5 + then.min(4)) * 4 + own) * 4 + last,
-        }
+        ROW_UNIT as u16
+            * match self {
+                Own => bases[0].into(),
+                Behind | Ahead1 => next * 4 + own,
+                Ahead2 => (next * 4 + own) * 4 + (then & 3),
+                Ahead3 => ((next.min(4) * 5 + then.min(4)) * 4 + own) * 4 + last,
+            }
     }
 
     /// Given its partner, a paired base is known by one bit: whether it is G or U. That makes
@@ -194,14 +195,19 @@ impl Term {
                 params.interior(&five, &three)
             }
         };
+        assert!(
+            (-640..640).contains(&energy),
+            "`Ring::load_tenths` takes no larger term"
+        );
         Some((energy / 10) as i8)
     }
 }
 
-/// No context has more codes. With tables this long, no row needs a bounds check.
-pub const MOST_ROWS: usize = 512;
-/// The odd lines keep the tables' first rows in different cache sets.
-pub type TableBytes = [u8; MOST_ROWS * 128 + 320];
+/// The codes of rows are multiples of the shortest row's length, which makes them its offsets.
+pub const ROW_UNIT: usize = 16;
+/// With tables this long, no row needs a bounds check. The odd lines keep their first rows in
+/// different cache sets.
+pub type TableBytes = [u8; (1 << u16::BITS) + 320];
 
 pub type Tables = [TableBytes; TERMS.len()];
 
@@ -232,7 +238,8 @@ fn fill(bytes: &mut TableBytes, term: Term, outward: bool) {
     for at_i in every(of_i) {
         for at_j in all_j.iter().filter(|at_j| can_pair(at_i[0], at_j[0])) {
             if let Some(value) = term.value(outward, &at_i[..of_i.width()], &at_j[..of_j.width()]) {
-                bytes[of_i.row(at_i) as usize * row_len + of_j.entry(*at_j) as usize] = value as u8;
+                bytes[of_i.row(at_i) as usize / ROW_UNIT * row_len + of_j.entry(*at_j) as usize] =
+                    value as u8;
             }
         }
     }
