@@ -21,6 +21,8 @@ _COMPARED = 20
 _JOINED_SHIFT = 1
 # With fewer different words of three bases, a mature is a simple repeat.
 _MIN_WORDS = 9
+# A plant mature must have a word of this length that is not rare, beside its family's commonest.
+_WORD, _RARE = 9, 0.05
 
 
 class Member(NamedTuple):
@@ -52,7 +54,8 @@ def members(entries: Iterable[Entry], threads: int) -> list[Member]:
 
 def build(found: Iterable[Member], lineages: Mapping[str, str], threads: int) -> Library:
     """`lineages` has every species that is known, by its prefix."""
-    families = dict(sorted(_joined(_adopted(list(found))).items()))
+    joined = sorted(_joined(_adopted(list(found))).items())
+    families = {key: _typical(family) if key[0] == PLANT else family for key, family in joined}
     listed = [one for family in families.values() for one in family]
     profiles, scores = core.fit(
         Batch([one.entry.sequence for one in listed]),
@@ -77,6 +80,17 @@ def build(found: Iterable[Member], lineages: Mapping[str, str], threads: int) ->
         lineages=[lineages.get(prefix, "") for prefix in species],
         loci=np.array([(*key, n) for key, n in sorted(loci.items())], np.uint32).reshape(-1, 3),
     )
+
+
+def _typical(family: list[Member]) -> list[Member]:
+    """Less the rare entries whose mature is unlike the rest, such as one on the wrong strand."""
+
+    def words(one: Member) -> set[str]:
+        return {one.sequence[at : at + _WORD] for at in range(len(one.sequence) - _WORD + 1)}
+
+    holders = Counter(word for one in family for word in words(one))
+    least = _RARE * max(holders.values())
+    return [one for one in family if any(holders[word] > least for word in words(one))]
 
 
 def _is_simple(mature: str) -> bool:
