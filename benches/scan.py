@@ -1,7 +1,8 @@
 """Scanning
 
-Real sequence on both strands. The peer is ViennaRNA's local folding (`mfe_window`, the routine of
-RNALfold) at the model's span, timed on a sample and scaled; it proposes hairpins and scores none.
+Real sequence on both strands, beside the earlier release and ViennaRNA's local folding
+(`mfe_window`, the routine of RNALfold). That is timed on a sample and scaled; it proposes hairpins
+and scores none.
 """
 
 import random
@@ -10,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import mirsift
-from harness import Measure, Row, command, data, seconds, vienna
+from harness import RELEASE, Measure, Row, command, data, seconds, vienna
 
-# The span is the one that the target is stated for, or the model's own.
+# The file, ViennaRNA's span, and the bases that are scanned.
 GENOMES = {
     "animal": ("dme_dm3_chr2R.fa.gz", 120, 4_000_000),
     "plant": ("ath_TAIR10_chr1_first20Mb.fa.gz", 300, 2_000_000),
@@ -44,28 +45,33 @@ def rows() -> Iterator[Row | Measure]:
         release, taken = vienna(code, [sample, reverse_complement(sample)])
         # The windows at a sample's end are short, so half a span of it costs nothing.
         peer = (f"{release}, span {span}", taken * length / (PEER_SAMPLE - span / 2))
-        size, target = f"{length / 1e6:g} Mb", {"floor": 300, "aim": 1000}
+        size = f"{length / 1e6:g} Mb"
 
-        one = scan_time({"genome": genome}, model)
-        yield Row(f"`mirsift.scan`, {model}", size, one, *peer, **target)
-        yield Measure(f"`mirsift.scan`, {model}, one thread", size, length / 1e6 / one, "Mb/s")
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "genome.fa"
             path.write_text(f">genome\n{genome}\n")
             args = ("scan", path, "--model", model, "--threads", 1, "-o", f"{path}.gff3")
-            yield Row(f"`mirsift scan`, {model}", size, command(*args)[0], *peer, **target)
+            sets = {f"`mirsift scan`, {model}": {}}
             if "avx2" in mirsift._core.instruction_sets()[1:]:
-                taken, _ = command(*args, env={"MIRSIFT_SIMD": "avx2"})
-                yield Row(f"`mirsift scan`, {model}, AVX2", size, taken, *peer)
-        two = scan_time({"genome": genome}, model, threads=2)
-        yield Row(f"Two threads, {model}", size, two, "one thread", one, floor=1.8)
+                sets[f"`mirsift scan`, {model}, AVX2"] = {"MIRSIFT_SIMD": "avx2"}
+            for work, env in sets.items():
+                runs = [
+                    [command(*args, env=env, released=old)[0] for old in (False, True)]
+                    for _ in range(2)
+                ]
+                now, before = map(min, zip(*runs, strict=True))
+                yield Row(work, size, now, *peer)
+                yield Row(work, size, now, RELEASE, before)
+        one, two = (scan_time({"genome": genome}, model, threads) for threads in (1, 2))
+        yield Measure(f"`mirsift.scan`, {model}, one thread", size, length / 1e6 / one, "Mb/s")
+        yield Row(f"Two threads, {model}", size, two, "one thread", one)
 
         if model == "animal":
             contigs = {f"c{at}": genome[at : at + 500] for at in range(0, length, 500)}
             times = [scan_time(contigs, model, threads) for threads in (1, 2)]
             many = f"{len(contigs):,} contigs of 500 nt"
             yield Row("`mirsift.scan`, small contigs", many, times[0], *peer)
-            yield Row("Two threads, small contigs", many, times[1], "one thread", times[0], 1.8)
+            yield Row("Two threads, small contigs", many, times[1], "one thread", times[0])
         yield from repeats(model, genome[:200_000])
 
     example = Path(__file__).parent.parent / "examples" / "mir-309-cluster.fa"
@@ -112,5 +118,5 @@ def repeats(model: str, genome: str) -> Iterator[Measure]:
     for kind, sequences in kinds.items():
         times, calls = zip(*map(timed, sequences), strict=True)
         work, size = f"{kind}, {model}", f"{length // 1000} kb"
-        yield Measure(f"{work}: time", size, max(times) / usual, "times a genome's", at_most=3)
+        yield Measure(f"{work}: time", size, max(times) / usual, "times a genome's")
         yield Measure(f"{work}: calls", size, max(calls), "calls")

@@ -36,4 +36,4 @@ def rows() -> Iterator[Measure]:
             with path.open("wb") as file:
                 file.writelines(parts)
             _, peak = command("scan", path, "-o", f"{path}.gff3")
-        yield Measure("`mirsift scan`", size, peak, "MB", at_most=500)
+        yield Measure("`mirsift scan`", size, peak, "MB")

@@ -1,153 +1,186 @@
-"""Accuracy of the scanner's recipes on loci and sequence that they were not fitted on.
+"""Accuracy of the scanner's recipes on families and sequence that they were not fitted on.
 
-`python -m benches.scanner_accuracy animal` refits the model without the reported loci's family
-groups, scans the reported genomes, and prints the tables of docs/scanner-models.md. It takes
-minutes, so `benches/run.py` leaves it out.
+`python -m benches.scanner_accuracy animal` refits the model without the reported groups and prints
+a table of docs/scanner-models.md. It takes minutes, so `benches/run.py` leaves it out.
+
+To compare release 0.1.0's recipe, fit it with the same groups left out, and give the file as
+`--baseline`. At the commit "Drop the reserved test split where the data sets are loaded", that is
+`training.scanner.fit.fit(RECIPES[NAME], "tune").save(FILE)`.
 """
 
 import argparse
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from Bio.Seq import reverse_complement_rna
-from scipy.stats import binomtest
 from training import precursors
-from training.genomes import GENOMES
+from training.genomes import GENOMES, Piece
 from training.scanner import datasets, scoring
 from training.scanner.fit import fit
-from training.scanner.recipes import RECIPES, Recipe
+from training.scanner.recipes import RECIPES, Recipe, Split
 
 from mirsift._core.sequence import Batch
 from mirsift.models import Model, load_model
+from mirsift.models.scanner import StemLoops
 
-RATE = 10
-SEVERAL_SPECIES = 3
+RATES = (1, 10)
+RESAMPLES = 2000
 
-
-@dataclass(frozen=True)
-class Scanned:
-    hits: pd.DataFrame
-    unannotated: np.ndarray
-    """The scores of the unannotated calls in the reported part."""
-    megabases: float
+type Scan = Callable[[list[Piece], float], pd.DataFrame]
+"""The hits in some pieces, down to a rate of false calls per Mb at least."""
 
 
-def scanned(model: Model, name: str) -> Scanned:
-    genome = GENOMES[name]
-    reported = genome.part(genome.training_share, 1)
-    hits = scoring.scan(model, genome.part(0, 1) if len(genome.mirbase()) else reported)
-    late = hits["start"] >= hits["seqid"].map({piece.seqid: piece.offset for piece in reported})
-    scores = scoring.unannotated(hits[late], genome.mirbase())["score"].to_numpy()
-    return Scanned(hits, scores, sum(piece.megabases for piece in reported))
+def by_model(model: Model, pieces: list[Piece], rate: float) -> pd.DataFrame:
+    """Without clusters, so that each precursor stands alone."""
+    alone = replace(model, step=replace(model.step, clusters=(0, 0.0)))
+    return scoring.scan(alone, pieces, model.step.scanner.score_at(rate))
 
 
-def share(found: pd.Series | np.ndarray) -> str:
-    """With its 95% Wilson interval."""
-    count = int(found.sum())
-    low, high = binomtest(count, len(found)).proportion_ci(method="wilson")
-    return f"{count}/{len(found)}, {count / len(found):.0%} ({low:.0%}-{high:.0%})"
+def by_stability(stem_loops: StemLoops, pieces: list[Piece], _rate: float) -> pd.DataFrame:
+    """The simple baseline: stem-loops, ranked by how stable they are for their composition."""
+    finder, tables = stem_loops.kernel(), []
+    table = pd.DataFrame([(p.seqid, p.offset, len(p.sequence)) for p in pieces])
+    for strand, read in (("+", str), ("-", reverse_complement_rna)):
+        places = finder.candidates(Batch([read(piece.sequence) for piece in pieces])).places()
+        record, start, end, merit = places.T
+        seqid, offset, length = (table[column].to_numpy()[record] for column in table)
+        start, end = offset + np.where(strand == "+", [start, end], [length - end, length - start])
+        columns = {"seqid": seqid, "start": start, "end": end, "strand": strand, "score": merit}
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
 
 
-def locus_sets(recipe: Recipe) -> dict[str, dict[str, pd.DataFrame]]:
-    """For each row of the recall table, the loci of each genome."""
-    if recipe.name == "animal":
-        fly, human = ({name: GENOMES[name].mirgenedb()} for name in ("fly", "human 20"))
-        virus = {"KSHV": GENOMES["KSHV"].mirbase()}
-        return {"Fly and human": fly | human, "Fly": fly, "Human": human, "KSHV": virus}
-    table = precursors.load().query("kingdom == 'Viridiplantae' and family != ''")
-    spread = table.groupby("family")["species"].transform("nunique") >= SEVERAL_SPECIES
-    loci = GENOMES["Arabidopsis"].mirbase()
-    conserved = loci[loci["name"].isin(table.loc[spread, "name"])]
-    return {"Families in several species": {"Arabidopsis": conserved}, "All": {"Arabidopsis": loci}}
+def arabidopsis(recipe: Recipe) -> pd.DataFrame:
+    """miRBase's hairpins of the reported groups, whatever their evidence, each counted once."""
+    table = precursors.flanked("mirbase_arabidopsis")
+    starts = precursors.matures().groupby("hairpin")["start"].agg(["min", "max"])
+    table = table.join(precursors.load().set_index("name")["group"]).join(starts)
+    second = (table["start"] + table["max"]).where(table["max"] > table["min"] + 20)
+    table = table.assign(weight=1.0, first_arm=table["start"] + table["min"], second_arm=second)
+    return table[recipe.is_reported(table["group"])].reset_index()
 
 
-def threshold(scans: list[Scanned]) -> float:
-    """The score above which there are `RATE` unannotated calls per Mb."""
-    scores = np.concatenate([scan.unannotated for scan in scans])
-    per_mb = np.full(len(scores), 1 / sum(scan.megabases for scan in scans))
-    return scoring.threshold_at(scores, per_mb, RATE)
+def locus_sets(recipe: Recipe, split: Split) -> dict[str, pd.DataFrame]:
+    """Loci, each in a `sequence` of its own, with the 5' ends of their arms."""
+    table = datasets.held_out(recipe, split).query("start >= 0 and end >= 0")
+    second = (table["end"] - table["arm_3p"]).where(table["arm_3p"] > 0)
+    table = table.assign(first_arm=table["start"], second_arm=second)
+    sets = {"Weighted by family": table, "Each counted once": table.assign(weight=1.0)}
+    if recipe.name == "plant" and split == "report":
+        listed = arabidopsis(recipe)
+        first = listed["name"].isin(GENOMES["Arabidopsis"].mirbase()["name"])
+        sets |= {"Arabidopsis": listed, "Its first 20 Mb": listed[first]}
+    return {name: loci.assign(seqid=loci["name"], strand="+") for name, loci in sets.items()}
 
 
-def arm_errors(best: pd.DataFrame, name: str) -> list[int]:
-    """For each miRBase arm in a hit, the distance of its 5' end from the nearer predicted one."""
-    arms, errors = GENOMES[name].mirbase("miRNA"), []
-    for hit in best.itertuples():
-        side = "start" if hit.strand == "+" else "end"
-        predicted = np.array([getattr(hit, f"{side}_{arm}") for arm in ("5p", "3p")])
-        inside = (arms["end"] > hit.start) & (arms["start"] < hit.end)
-        ends = arms.loc[inside & (arms["strand"] == hit.strand), side].unique()
-        errors += [np.abs(predicted - end).min() for end in ends]
-    return errors
+def thresholds(scan: Scan, recipe: Recipe, split: Split, share: int) -> list[float]:
+    """The scores that give `RATES` in every `share`-th block that the split did not train on."""
+    scores, megabases = [], 0.0
+    for name in recipe.reported if split == "report" else recipe.typical:
+        cut = GENOMES[name].training_share
+        pieces = list(datasets.blocks(name, (cut, 1) if split == "report" else (0, cut)))
+        pieces = [p for n, p in enumerate(pieces) if split == "report" or datasets.is_held_out(n)]
+        scores.append(scan(pieces[::share], 10 * max(RATES))["score"].to_numpy(float))
+        megabases += sum(piece.megabases for piece in pieces[::share])
+    found = np.concatenate(scores)
+    return [scoring.threshold_at(found, np.full(len(found), 1 / megabases), r) for r in RATES]
 
 
-def length_only(recipe: Recipe, loci: dict[str, pd.DataFrame], typical: float) -> pd.Series:
-    """The loci recovered at `RATE` by ranking stem-loops on the nearness of their length to that of
-    the training precursors' stem-loops, with ties broken at random."""
-    rng, finder = np.random.default_rng(0), recipe.stem_loops.kernel()
-
-    def ranked(seqid: str, offset: int, text: str) -> pd.DataFrame:
-        places = finder.candidates(Batch([text, reverse_complement_rna(text)])).places()
-        reverse, start, end, _ = places.T
-        score = rng.random(len(places)) / 2 - np.abs(end - start - typical)
-        start, end = offset + np.where(reverse, [len(text) - end, len(text) - start], [start, end])
-        strand = np.where(reverse, "-", "+")
-        columns = {"seqid": seqid, "start": start, "end": end, "strand": strand, "score": score}
-        return pd.DataFrame(columns)
-
-    found = []
-    for name, table in loci.items():
-        genome = GENOMES[name]
-        (piece,) = genome.part(genome.training_share, 1)
-        sample = piece.sequence[:1_000_000]
-        scores = ranked("", 0, sample)["score"].to_numpy()
-        least = scoring.threshold_at(scores, np.full(len(scores), 1e6 / len(sample)), RATE)
-        text = genome.sequences[piece.seqid]
-        near = [ranked(piece.seqid, at - 400, text[at - 400 : at + 800]) for at in table["start"]]
-        found.append(scoring.recovered(pd.concat(near, ignore_index=True), table)["score"] > least)
-    return pd.concat(found)
+def share(loci: pd.DataFrame, right: pd.Series, counted: pd.Series | int = 1) -> str:
+    """The weighted share, with a 95% interval from resampling the groups."""
+    parts = pd.DataFrame({"right": right * loci["weight"], "all": counted * loci["weight"]})
+    sums = parts.groupby(loci["group"]).sum().to_numpy(float)
+    drawn = sums[np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))].sum(1)
+    low, high = 100 * np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
+    return f"{sums[:, 0].sum() / sums[:, 1].sum():.1%} ({low:.0f}-{high:.0f})"
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
+def measures(hits: pd.DataFrame, loci: pd.DataFrame, least: list[float]) -> dict[str, str]:
+    best = scoring.recovered(hits, loci)
+    found = {
+        f"Found at {rate} per Mb": share(loci, best["score"] > score)
+        for rate, score in zip(RATES, least, strict=True)
+    }
+    found["Found at any score"] = share(loci, best["score"].notna())
+    if "start_5p" not in best:
+        return found
+    other = scoring.recovered(hits, loci.assign(strand="-"))["score"].fillna(-1)
+    found["Own strand scores higher"] = share(loci, best["score"] > other, best["score"].notna())
+    arms = loci[["first_arm", "second_arm"]]
+    errors = np.minimum(*(arms.sub(best[f"start_{arm}"], axis=0).abs() for arm in ("5p", "3p")))
+    known = errors.notna()
+    for title, most in (("exact", 0), ("within 2 nt", 2)):
+        found[f"Arms {title}"] = share(loci, (errors <= most).sum(axis=1), known.sum(axis=1))
+    for title, arm in (("First", "first_arm"), ("Second", "second_arm")):
+        found[f"{title} arm exact"] = share(loci, errors[arm] == 0, known[arm])
+    return found
+
+
+def print_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    header = list(header)
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(row), "|")
     print()
 
 
-def report(recipe: Recipe, model: Model) -> None:
-    scans = {name: scanned(model, name) for name in (*recipe.reported, "E. coli", "Plasmodium")}
-    sets = locus_sets(recipe)
-    # A virus is too small to set a threshold, so it takes that of the first row.
-    pooled = threshold([scans[name] for name in next(iter(sets.values()))])
-    true = datasets.positive_pool(recipe, datasets.known(recipe, "report")).table
-    typical = (true["last"] - true["first"]).median()
-    rows = []
+def report(recipe: Recipe, split: Split, models: dict[str, Model]) -> None:
+    scans: dict[str, Scan] = {name: partial(by_model, model) for name, model in models.items()}
+    least = {name: thresholds(scan, recipe, split, 1) for name, scan in scans.items()}
+    scans["Stability alone"] = simple = partial(by_stability, datasets.first_stage(recipe)[0])
+    least["Stability alone"] = thresholds(simple, recipe, split, 4)
+    sets = locus_sets(recipe, split)
+    hits: dict[frozenset[str], dict[str, pd.DataFrame]] = {}
     for title, loci in sets.items():
-        least = pooled if "KSHV" in loci else threshold([scans[name] for name in loci])
-        best = {name: scoring.recovered(scans[name].hits, table) for name, table in loci.items()}
-        scores = pd.concat(best.values())["score"]
-        found = {name: hits[hits["score"] > least] for name, hits in best.items()}
-        errors = np.array([e for name, hits in found.items() for e in arm_errors(hits, name)])
-        shares = scores > least, scores >= model.threshold, length_only(recipe, loci, typical)
-        rows.append([title, *map(share, shares), share(errors <= 2)])
-    header = ["Loci", f"At {RATE} per Mb", "At the default", f"Length only, at {RATE} per Mb"]
-    print_table([*header, "Arms' 5' ends within 2 nt"], rows)
+        pieces = [Piece(row.seqid, 0, row.sequence) for row in loci.itertuples()]
+        if (names := frozenset(loci["name"])) not in hits:
+            hits[names] = {name: scan(pieces, np.inf) for name, scan in scans.items()}
+        columns = {name: measures(hits[names][name], loci, least[name]) for name in scans}
+        table = pd.DataFrame(columns).reindex(list(columns["Now"])).fillna("")
+        size = f"{title}: {len(loci)} loci of {loci['group'].nunique()} groups"
+        print_table([size, *table], table.itertuples())
 
-    scanner = model.step.scanner
-    levels = [model.threshold, scanner.score_at(RATE), scanner.score_at(5 * RATE)]
-    rows = []
-    for name, scan in scans.items():
-        counts = [(scan.unannotated >= level).sum() for level in levels]
-        rates = [f"{count / scan.megabases:.2f} ({count})" for count in counts]
-        rows.append([name, f"{scan.megabases:.1f}", *rates])
-    expected = [f"Expected {scanner.false_per_mb(level):.3g}" for level in levels]
-    print_table(["Genome", "Mb", *expected], rows)
+
+def rates(model: Model) -> None:
+    """A model's unannotated calls per Mb: in whole genomes, or in the parts that it left out."""
+    scanner, rows = model.step.scanner, []
+    levels = [model.threshold, scanner.score_at(10), scanner.score_at(50)]
+    for name, genome in GENOMES.items():
+        pieces = genome.part(0 if model.metadata["split"] == "ship" else genome.training_share, 1)
+        if not pieces:
+            continue
+        megabases = sum(piece.megabases for piece in pieces)
+        loci = pd.concat([genome.mirbase(), genome.mirgenedb()], ignore_index=True)
+        hits = scoring.unannotated(scoring.scan(model, pieces, min(levels)), loci)
+        counts = [(hits["score"] >= level).sum() for level in levels]
+        rows.append([name, f"{megabases:.1f}", *(f"{n / megabases:.2f} ({n})" for n in counts)])
+    print_table(
+        ["Genome", "Mb", *(f"{scanner.false_per_mb(s):.2g} expected" for s in levels)], rows
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", choices=RECIPES)
-    parser.add_argument("--model", help="a model fitted on the report split, to skip the refit")
+    parser.add_argument(
+        "--split",
+        choices=["tune", "report"],
+        default="report",
+        help="`tune` scores other groups, for choosing settings",
+    )
+    parser.add_argument("--model", help="a model fitted on that split, to skip the refit")
+    parser.add_argument("--baseline", help="another model, to score beside it")
+    parser.add_argument(
+        "--rates", action="store_true", help="count calls; the shipped model's by default"
+    )
     arguments = parser.parse_args()
-    recipe = RECIPES[arguments.recipe]
-    report(recipe, load_model(arguments.model) if arguments.model else fit(recipe, "report"))
+    recipe, split = RECIPES[arguments.recipe], arguments.split
+    if arguments.rates:
+        rates(load_model(arguments.model or recipe.name))
+    else:
+        models = {"Now": load_model(arguments.model) if arguments.model else fit(recipe, split)}
+        if arguments.baseline:
+            models["Baseline"] = load_model(arguments.baseline)
+        report(recipe, split, models)

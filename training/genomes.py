@@ -49,7 +49,7 @@ class Genome:
         """miRBase's hairpins, or with `kind="miRNA"` its mature arms, as 0-based slices."""
         path = data_path(f"genomes/{self.stem}.mirbase22.gff3")
         if not path.exists():
-            return pd.DataFrame(columns=_LOCUS)
+            return self._bed("mirbase22")
         names = ["seqid", "source", "kind", "start", "end", "score", "strand", "phase", "notes"]
         table = pd.read_csv(path, sep="\t", comment="#", names=names, dtype={"seqid": str})
         table["name"] = table["notes"].str.extract("Name=([^;]+)")
@@ -58,7 +58,10 @@ class Genome:
 
     def mirgenedb(self) -> pd.DataFrame:
         """MirGeneDB's precursors, as 0-based slices."""
-        path = data_path(f"genomes/{self.stem}.mirgenedb21.bed")
+        return self._bed("mirgenedb21")
+
+    def _bed(self, database: str) -> pd.DataFrame:
+        path = data_path(f"genomes/{self.stem}.{database}.bed")
         if not path.exists():
             return pd.DataFrame(columns=_LOCUS)
         names = ["seqid", "start", "end", "name", "score", "strand"]
@@ -72,6 +75,7 @@ GENOMES = {
     "human 20": Genome("hsa_GRCh37_chr20", 0.25),
     "fly": Genome("dme_dm3_chr2R", 0.25),
     "Arabidopsis": Genome("ath_TAIR10_chr1_first20Mb", 0.25),
+    "rapeseed": Genome("bna_Darmor_scaffolds", 0.25),
     "KSHV": Genome("kshv_NC_009333", 0.25),
     "E. coli": Genome("neg_ecoli_K12_MG1655", 0.25),
     "Plasmodium": Genome("quirk_pknowlesi_contigs", 0.25),

@@ -18,6 +18,16 @@ def matures() -> pd.DataFrame:
     return table.assign(start=table["start"] - 1)
 
 
+def flanked(name: str) -> pd.DataFrame:
+    """Hairpins in their genomic flanks, by name: `sequence`, `start`, `end` and any other notes."""
+    rows = []
+    for title, sequence in sources.titled(f"flanked/{name}.fa.gz"):
+        first, *notes = title.split()
+        rows.append({"name": first, "sequence": sequence} | dict(n.split("=") for n in notes))
+    table = pd.DataFrame(rows).astype({"start": int, "end": int})
+    return table.drop_duplicates("name").set_index("name")
+
+
 def _mirbase() -> pd.DataFrame:
     notes = sources.table("mirbase/hairpin_22_annotations.tsv.gz")
     return pd.DataFrame(

@@ -218,6 +218,10 @@ impl PyCandidates {
         Array2::from(Vec::from_iter(self.0.iter().map(place))).into_pyarray(py)
     }
 
+    fn joined(&self, other: &Self) -> Self {
+        Self([&self.0[..], &other.0].concat())
+    }
+
     fn take(&self, indices: PyReadonlyArray1<i64>) -> PyResult<Self> {
         let pick = |&index: &i64| self.0.get(usize::try_from(index).ok()?).cloned();
         let taken: Option<_> = indices.as_array().iter().map(pick).collect();
@@ -375,7 +379,8 @@ pub struct PyScanner(pub Scanner);
 #[pymethods]
 impl PyScanner {
     /// `networks` are the gate and the judge, and then those for Drosha's and Dicer's cuts, if it has
-    /// them; `outline` is the arm's length and the least and most
+    /// them; `settings` are the gate's margin and the judge's weight;
+    /// `outline` is the arm's length and the least and most
     /// flank; `clusters` is a reach and a gain; `curve` is log-odds and the false calls per Mb at each.
     #[new]
     fn new(
@@ -385,7 +390,7 @@ impl PyScanner {
             PyRef<PyNetwork>,
             Option<[PyRef<PyNetwork>; 2]>,
         ),
-        judge_weight: f64,
+        settings: (f64, f64),
         trees: &PyTrees,
         clusters: (usize, f64),
         outline: [usize; 3],
@@ -395,7 +400,8 @@ impl PyScanner {
             finder: finder.0.clone(),
             gate: networks.0.0.clone(),
             judge: networks.1.0.clone(),
-            judge_weight,
+            gate_margin: settings.0,
+            judge_weight: settings.1,
             trees: trees.0.clone(),
             cutters: networks.2.map(|[drosha, dicer]| Cutters {
                 drosha: drosha.0.clone(),

@@ -3,7 +3,13 @@
 use std::ops::{AddAssign, Range};
 
 use crate::sequence::{N, encode_valid};
-use crate::{Error, Result};
+use crate::{Refusal, Result};
+
+#[derive(Debug, thiserror::Error)]
+#[error("a range lies outside its piece")]
+pub struct OutsidePiece;
+
+impl Refusal for OutsidePiece {}
 
 /// This many ambiguous bases in a row are a gap in the assembly, which no hairpin crosses.
 pub const MIN_GAP: usize = 10;
@@ -36,7 +42,7 @@ impl<'a> Piece<'a> {
         let fits = |range: &Range<usize>| range.start <= range.end && range.end <= letters.len();
         let touches = |range: &Range<usize>| range.start < own.end && own.start < range.end;
         if !fits(&own) || !wanted.iter().all(|range| fits(range) && touches(range)) {
-            return Err(Error::Invalid("a range lies outside its piece".into()));
+            return Err(OutsidePiece.into());
         }
         Ok(Self {
             letters,

@@ -149,7 +149,7 @@ def test_regions_and_exclusions_only_filter(hits, tmp_path_factory, regions, exc
     wanted = {at for start, n in regions or [(0, 20_000)] for at in range(start, start + n)}
     wanted -= {at for start, length in excluded for at in range(start, start + length)}
     texts = [f"one:{start + 1:,}-{start + length}" for start, length in regions] or "one"
-    assert scan(regions=texts, exclude=bed, chunk_size=size) == [
+    assert scan(regions=texts, exclude=bed if excluded else (), chunk_size=size) == [
         hit for hit in hits if hit.seqid == "one" and wanted.issuperset(range(hit.start, hit.end))
     ]
 

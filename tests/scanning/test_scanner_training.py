@@ -4,12 +4,14 @@ import pandas as pd
 import pytest
 from training.boosting import tree_arrays
 from training.genomes import GENOMES
-from training.scanner import negatives, pools, scoring
+from training.scanner import negatives, pools, scoring, terms
 from training.scanner.fit import calibrate, centred
 from training.scanner.network import Schedule, averaged, fit_network
 from training.scanner.recipes import ANIMAL
+from training.scanner.sieve import fit_sieve
 
 import mirsift
+from mirsift._core.sequence import Batch
 from mirsift._core.trees import Trees
 
 
@@ -68,12 +70,41 @@ def test_a_network_learns_where_precursors_are_cut():
     windows = pools.mine(ANIMAL.stem_loops, negatives.generated_blocks("random", 1), None, 1.0)
     false = pools.negative_pool(ANIMAL.stem_loops, windows.assign(weight=1.0))
     assert len(false.table) == len(windows)
-    network = fit_network(true, false, Schedule(steps=100), 0)
+    choices = true.choices(true.table["weight"])
+    network = fit_network(terms.PRECURSOR, choices, false.negatives(), Schedule(steps=150), 0)
     best, _, log_odds = unseen.assess(network.kernel())
     assert (unseen.errors()[best] == 0).mean() > 0.9
     assert np.median(log_odds) > false.assess(network.kernel())[2].max()
     twice = unseen.assess(averaged([network, network]).kernel())[2]
     np.testing.assert_allclose(twice, log_odds, atol=0.01)
+
+
+def test_terms_are_collected_by_the_transpose_of_their_expansion():
+    rng, layout = np.random.default_rng(0), terms.PRECURSOR
+    values = rng.standard_normal((layout.size, 32), np.float32)
+    weights = rng.standard_normal(layout.expand(values).shape, np.float32)
+    forward, back = (
+        np.vdot(layout.expand(values), weights),
+        np.vdot(values, layout.collect(weights)),
+    )
+    assert forward == pytest.approx(back, abs=0.05)
+
+
+def test_a_fitted_sieve_keeps_hairpins_at_its_rate():
+    rng = np.random.default_rng(0)
+
+    def noise(length):
+        return "".join(rng.choice(list("ACGU"), length))
+
+    arms = [noise(20) for _ in range(20)]
+    hairpins = [
+        noise(25) + a + noise(14) + pools.reverse_complement_rna(a) + noise(27) for a in arms
+    ]
+    planted = pd.DataFrame({"sequence": hairpins, "start": 25, "end": 81, "weight": 1.0})
+    sample = [noise(20_000)]
+    sieve = fit_sieve(planted, sample, 100, 2000).kernel()
+    assert len(set(sieve.peaks(Batch(hairpins), 100)[:, 0])) == 20
+    assert 0 < len(sieve.peaks(Batch(sample), 100)) <= 20
 
 
 def test_training_and_reported_parts_tile_a_genome(data):

@@ -1,13 +1,18 @@
 """Sequence without miRNAs: genomes less their known loci, and generated stand-ins for others."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
+import pandas as pd
 from Bio.Seq import reverse_complement_rna
 
+from training import precursors
 from training.genomes import GENOMES, Piece
+from training.sources import records
 
 BLOCK = 50_000
+_WORD = 18
 _LETTERS = np.frombuffer(b"ACGU", np.uint8)
 
 
@@ -22,6 +27,40 @@ def genome_blocks(name: str, start: float, end: float) -> Iterator[Piece]:
             text[span] = b"N" * len(text[span])
         for at in range(0, len(text), BLOCK):
             yield Piece(piece.seqid, piece.offset + at, text[at : at + BLOCK].decode())
+
+
+def flank_blocks() -> Iterator[Piece]:
+    """The flanks of the miRBase hairpins of 105 animals, each once, between runs of N."""
+    rows = precursors.flanked("mirbase_animals").itertuples()
+    flanks = (side for row in rows for side in (row.sequence[: row.start], row.sequence[row.end :]))
+    text = ("N" * 10).join(dict.fromkeys(flanks))
+    for at in range(0, len(text), BLOCK):
+        yield Piece("flanks", at, text[at : at + BLOCK])
+
+
+@cache
+def _known_words() -> frozenset[str]:
+    hairpins = (
+        precursors.load().query("source == 'mirbase'").set_index("name")["sequence"].to_dict()
+    )
+    arms = [hairpins[arm.hairpin][arm.start : arm.end] for arm in precursors.matures().itertuples()]
+    arms += [arm for _, arm in records("mirgenedb_arms.fa.gz")]
+    words = {arm[1 : 1 + _WORD] for arm in arms}
+    # Simple words are in repeats, which must stay among the negatives.
+    words = {word for word in words if len({word[at : at + 3] for at in range(_WORD - 2)}) > 9}
+    return frozenset(words | set(map(reverse_complement_rna, words)))
+
+
+def holds_known_arm(windows: pd.DataFrame) -> np.ndarray:
+    """Whether each mined stem-loop has a word of a known miRNA, on either strand."""
+    known = _known_words()
+    rows = zip(windows["sequence"], windows["first"], windows["last"], strict=True)
+    return np.array(
+        [
+            any(text[at : at + _WORD] in known for at in range(first, last - _WORD + 1))
+            for text, first, last in rows
+        ]
+    )
 
 
 def generated_blocks(kind: str, count: int) -> Iterator[Piece]:

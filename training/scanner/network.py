@@ -1,69 +1,76 @@
 """Fits a network over readings.
 
-For a true precursor the loss asks that a right reading beat both "no precursor" and the wrong
-readings; for a negative, that every reading lose to "no precursor". Readings are drawn in
-proportion to their present loss and weighted back, so that the few hard negatives get the effort.
+For a true precursor the loss asks that a right reading beat the wrong ones and, if there are
+negatives, "no precursor"; for a negative, that every reading lose to "no precursor". Readings are
+drawn in proportion to their present loss and weighted back, so that the few hard negatives get the
+effort.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.special import expit, softmax
+from scipy.special import expit
 
-from mirsift._core.cascade import RUNS, SLOTS, SYMBOLS
+from mirsift._core import cascade
+from mirsift._core.cascade import SYMBOLS
 from mirsift.models.scanner import ReadingNetwork
-from training.scanner.pools import MAX_ERROR, Pool
+from training.scanner.terms import Layout
 
 _UNIT = 1024
 """The integer that stands for 1 in the hidden layer."""
-_POSITIVES, _READINGS, _NEGATIVES = 128, 6, 512
-_STEPS_PER_DRAW = 100
+_WIDTH = 32
+_POSITIVES, _READINGS = 128, 6
 _LIFT = 12
+_NOISE_ROWS = 20_000
+_NEVER = -1e3
 
 
 @dataclass(frozen=True)
 class Schedule:
-    width: int = 32
     steps: int = 1000
     rate: float = 0.01
     decay: float = 0.3
     dropout: float = 0.1
-    mutation: float = 0.05
+    mutation: float = 0.1
+    """The share of letters that are changed, so that no family can be learnt by heart."""
+    hidden_bases: float = 0.1
+    hidden_rungs: float = 0.3
+    """The shares of bases and of rungs that are hidden, to the same end."""
+    jitter: float = 1.2
+    """The standard deviation of the noise on a binned total, likewise."""
     odds: float = 100
     """The total weight of the negatives over that of the positives."""
     placing: float = 0.5
     """The weight of choosing the right reading beside that of calling the precursor."""
-    scales: tuple[float, ...] = (0.3, 0.3, 0.3, 0.1, 0.3, 0.5)
+    strictness: float = 2.0
+    """What a reading loses, in log-odds of being right, for each base that it is off."""
+    tolerance: int = 2
+    """A reading that is farther off is wrong."""
 
 
-def _basis(scales: tuple[float, ...]) -> sparse.csr_array:
-    """Expresses the first layer's weights in shared, smooth terms, which generalise better.
+@dataclass(frozen=True)
+class Choices:
+    """The readings of true precursors, one precursor after another."""
 
-    A base's weights are the sum of terms for its letter, its role and whether it is paired, at its
-    own position and over broad neighbourhoods. A binned total's weights vary smoothly with it.
-    """
-    known = np.arange(SYMBOLS - 1)
-    letter, role = np.eye(4)[known % 4], np.eye(len(known) // 4)[known // 4]
-    paired = role[:, :2].sum(axis=1, keepdims=True)
-    traits = [letter, role, 2 * paired - 1, np.eye(len(known))]
-    centred = [np.vstack([trait - trait.mean(axis=0), 0 * trait[:1]]) for trait in traits]
-    exact = np.hstack([scale * trait for scale, trait in zip(scales[:3], centred, strict=False)])
-    broad = np.hstack([scales[4] * exact, scales[3] * np.vstack([traits[3], 0 * known])])
+    symbols: np.ndarray
+    owners: np.ndarray
+    errors: np.ndarray
+    """By how many bases each reading is off."""
+    weights: np.ndarray
+    """One for each owner."""
 
-    def bumps(count: int, spacing: int) -> np.ndarray:
-        distance = np.arange(count)[:, None] - np.arange(0, count + spacing - 1, spacing)
-        return np.maximum(1 - np.abs(distance) / spacing, 0)
 
-    runs = [np.hstack([np.kron(np.eye(n), exact), np.kron(bumps(n, 6), broad)]) for n in RUNS]
-    total = scales[5] * np.hstack([0.5 * np.eye(SYMBOLS), bumps(SYMBOLS, 3), bumps(SYMBOLS, 9)])
-    blocks = [sparse.csr_array(block) for block in runs + [total] * (SLOTS - sum(RUNS))]
-    return sparse.block_diag(blocks, format="csr", dtype=np.float32)
+@dataclass(frozen=True)
+class Negatives:
+    symbols: np.ndarray
+    weights: np.ndarray
+    """One for each reading: its candidate's share of the weight of all candidates."""
 
 
 def quantise(hidden: np.ndarray, output: np.ndarray, bias: float) -> ReadingNetwork:
     step = np.abs(output).max() / 32_000
-    hidden = np.rint(_UNIT * hidden).astype(np.int16).reshape(SLOTS, SYMBOLS, -1)
+    hidden = np.rint(_UNIT * hidden).astype(np.int16)
     return ReadingNetwork(
         hidden, np.rint(output / step).astype(np.int16), float(step / _UNIT), bias
     )
@@ -76,112 +83,145 @@ def averaged(networks: list[ReadingNetwork]) -> ReadingNetwork:
     return quantise(hidden, output / len(networks), float(np.mean([n.bias for n in networks])))
 
 
+def _softmax(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's shares, and the logarithm of its sum of exponentials."""
+    top = values.max(axis=1, keepdims=True)
+    odds = np.exp(values - top)
+    total = odds.sum(axis=1, keepdims=True)
+    return odds / total, top + np.log(total)
+
+
+type _Batch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""Readings; the positives' rightness and presence; the negatives' weights."""
+
+
 class _Fit:
-    def __init__(self, positives: Pool, negatives: Pool, schedule: Schedule, seed: int) -> None:
-        self.positives, self.negatives, self.schedule = positives, negatives, schedule
-        self.rng = np.random.default_rng(seed)
-        self.basis = _basis(schedule.scales)
-        self.transposed = self.basis.T.tocsr()
-        terms = self.rng.normal(0, 0.05, (self.basis.shape[1], schedule.width))
+    def __init__(
+        self, layout: Layout, true: Choices, false: Negatives | None, schedule: Schedule, seed: int
+    ) -> None:
+        self.layout, self.true, self.false, self.schedule = layout, true, false, schedule
+        self.rng = rng = np.random.default_rng(seed)
         # Units that vote for a precursor get pushed to zero by the negatives and never recover.
         # So there is one, lifted clear of zero to act as a linear term, and the rest can only veto.
-        output, lift = np.full(schedule.width, -0.1), np.zeros(schedule.width)
+        output, lift = np.full(_WIDTH, -0.1), np.zeros(_WIDTH)
         output[0], lift[0] = 0.5, _LIFT
-        start = [terms, lift, output, np.array([-4 - output @ lift])]
-        self.values = [value.astype(np.float32) for value in start]
+        start = [rng.normal(0, 0.05, (layout.size, _WIDTH)), lift, output, [-4 - output @ lift]]
+        self.values = [np.array(value, np.float32) for value in start]
         self.means = [np.zeros_like(value) for value in self.values]
         self.squares = [np.zeros_like(value) for value in self.values]
 
-        counts = np.diff(positives.firsts, append=len(positives.owners))
+        counts = np.bincount(true.owners, minlength=len(true.weights))
         columns = np.arange(max(counts.max(), _READINGS + 1))
         self.present = columns < counts[:, None]
-        self.rows = np.where(self.present, positives.firsts[:, None] + columns, 0)
-        errors = positives.errors()[self.rows]
-        self.rightness = np.where(self.present & (errors <= MAX_ERROR), -2.0 * errors, -1e3)
+        self.rows = np.where(self.present, (counts.cumsum() - counts)[:, None] + columns, 0)
+        errors = true.errors[self.rows]
+        near = self.present & (errors <= schedule.tolerance)
+        self.rightness = np.where(near, -schedule.strictness * errors, _NEVER).astype(np.float32)
         self.rightness -= self.rightness.max(axis=1, keepdims=True)
-        weight = negatives.table["weight"].to_numpy()
-        self.negative_weight = (schedule.odds * weight / weight.sum())[negatives.owners]
+        self.chances = true.weights * near.any(axis=1)
+        self.chances /= self.chances.sum()
+
+        shape = _NOISE_ROWS, layout.slots
+        changed = rng.random(shape, np.float32) < schedule.mutation * layout.is_base
+        self.changes = changed * rng.integers(1, 4, shape, np.uint8)
+        share = schedule.hidden_bases * layout.is_base + schedule.hidden_rungs * layout.is_rung
+        self.blanks = (rng.random(shape, np.float32) < share) * np.uint8(SYMBOLS - 1)
+        noise = schedule.jitter * layout.is_total * rng.standard_normal(shape, np.float32)
+        self.shifts = np.rint(noise).astype(np.int8)
+        self.keep = np.where(np.arange(_WIDTH), 1 - schedule.dropout, 1).astype(np.float32)
 
     def hidden(self) -> np.ndarray:
-        hidden = self.basis @ self.values[0]
-        hidden[:SYMBOLS] += self.values[1]
+        hidden = self.layout.expand(self.values[0])
+        hidden[0] += self.values[1]
         return hidden
 
     def network(self) -> ReadingNetwork:
         return quantise(self.hidden(), self.values[2], float(self.values[3][0]))
 
-    def draw(self) -> zip:
-        """The next batches: readings, the positives' rightness and presence, negatives' weights."""
-        rng, kernel = self.rng, self.network().kernel()
-        weight = self.positives.table["weight"].to_numpy()
-        drawn = rng.choice(len(weight), _STEPS_PER_DRAW * _POSITIVES, p=weight / weight.sum())
-        outputs = kernel.predict(self.positives.symbols)[self.rows[drawn]]
-        appeal = outputs + rng.gumbel(size=outputs.shape) + 1e3 * (self.rightness[drawn] == 0)
-        appeal[~self.present[drawn]] = -np.inf
-        chosen = drawn[:, None], np.argpartition(-appeal, _READINGS)[:, :_READINGS]
+    def draw(self, steps: int) -> Iterator[_Batch]:
+        rng, kernel, slots = self.rng, self.network().kernel(), self.layout.slots
+        drawn = rng.choice(len(self.chances), (steps, _POSITIVES), p=self.chances)
+        outputs = kernel.predict(self.true.symbols).astype(np.float32)[self.rows]
+        outputs = np.where(self.present, outputs + 1e3 * (self.rightness == 0), -np.inf)
+        if self.false:
+            chance = self.false.weights * (expit(kernel.predict(self.false.symbols) + 1) + 1e-4)
+            count = 4 * _POSITIVES
+            hard = np.repeat(
+                np.arange(len(chance)), rng.multinomial(steps * count, chance / chance.sum())
+            )
+            hard = rng.permutation(hard).reshape(steps, count)
+            worth = self.schedule.odds * self.false.weights * chance.sum() / chance / count
+        for step, owners in enumerate(drawn):
+            appeal = outputs[owners]
+            appeal -= np.log(rng.standard_exponential(appeal.shape, np.float32) + 1e-9)
+            chosen = owners[:, None], np.argpartition(-appeal, _READINGS)[:, :_READINGS]
+            symbols, weights = self.true.symbols[self.rows[chosen].ravel(), :slots], np.empty(0)
+            if self.false:
+                symbols = np.concatenate([symbols, self.false.symbols[hard[step], :slots]])
+                weights = worth[hard[step]]
+            yield self.blurred(symbols), self.rightness[chosen], self.present[chosen], weights
 
-        chance = self.negative_weight * (expit(kernel.predict(self.negatives.symbols) + 1) + 1e-4)
-        chance /= chance.sum()
-        hard = rng.choice(len(chance), (_STEPS_PER_DRAW, _NEGATIVES), p=chance)
-        shape = (_STEPS_PER_DRAW, _POSITIVES, _READINGS)
-        symbols = self.positives.symbols[self.rows[chosen].reshape(_STEPS_PER_DRAW, -1)]
-        return zip(
-            np.concatenate([symbols, self.negatives.symbols[hard]], axis=1),
-            self.rightness[chosen].reshape(shape),
-            self.present[chosen].reshape(shape),
-            self.negative_weight[hard] / chance[hard] / _NEGATIVES,
-            strict=True,
-        )
-
-    def one_hot(self, symbols: np.ndarray) -> sparse.csr_array:
-        """With some letters changed, so that no family can be learnt by heart."""
-        letters = symbols[:, : sum(RUNS)]
-        count = int(self.schedule.mutation * letters.size)
-        at = tuple(self.rng.integers(size, size=count) for size in letters.shape)
-        changed = letters[at] ^ self.rng.integers(1, 4, count, dtype=np.uint8)
-        letters[at] = np.minimum(changed, SYMBOLS - 1)
-        columns = (symbols + np.arange(SLOTS, dtype=np.int32) * SYMBOLS).ravel()
-        starts = np.arange(len(symbols) + 1, dtype=np.int32) * SLOTS
-        ones = np.ones(len(columns), np.float32)
-        return sparse.csr_array((ones, columns, starts), (len(symbols), SLOTS * SYMBOLS))
+    def blurred(self, symbols: np.ndarray) -> np.ndarray:
+        first = self.rng.integers(_NOISE_ROWS - len(symbols))
+        rows = slice(first, first + len(symbols))
+        changed = (symbols ^ self.changes[rows]).view(np.int8) + self.shifts[rows]
+        return np.maximum(changed.clip(0, SYMBOLS - 1).view(np.uint8), self.blanks[rows])
 
     def gradients(
         self, symbols: np.ndarray, rightness: np.ndarray, present: np.ndarray, weight: np.ndarray
     ) -> list[np.ndarray]:
-        inputs, (_, _, output, bias) = self.one_hot(symbols), self.values
-        before = inputs @ self.hidden()
-        keep = np.where(np.arange(len(output)), 1 - self.schedule.dropout, 1).astype(np.float32)
-        kept = self.rng.random((_POSITIVES + _NEGATIVES, len(output)), np.float32) < keep
-        kept = kept.repeat([_READINGS] * _POSITIVES + [1] * _NEGATIVES, axis=0)
-        slope = (kept & (before > 0)) / keep
+        _, _, output, bias = self.values
+        before = cascade.sum_rows(self.hidden().reshape(-1, _WIDTH), symbols)
+        kept = self.rng.random((_POSITIVES + len(weight), _WIDTH), np.float32) < self.keep
+        kept = np.concatenate([kept[:_POSITIVES].repeat(_READINGS, axis=0), kept[_POSITIVES:]])
+        slope = (kept & (before > 0)) / self.keep
         active = before * slope
         scores = active @ output + bias
-        true = np.where(present, scores[: present.size].reshape(present.shape), -1e3)
-        right = softmax(true + rightness, axis=1)
-        missed = expit(-np.logaddexp.reduce(true + rightness, axis=1, keepdims=True))
-        pull = self.schedule.placing * (softmax(true, axis=1) - right) - missed * right
+        true = np.where(present, scores[: present.size].reshape(present.shape), _NEVER)
+        right, log_odds = _softmax(true + rightness)
+        pull = self.schedule.placing * (_softmax(true)[0] - right)
+        if self.false:
+            pull -= expit(-log_odds) * right
         push = weight * expit(scores[present.size :])
         by_score = np.concatenate([pull.ravel() / _POSITIVES, push], dtype=np.float32)
+        # Numbers too small for a normal float would slow every sum that they enter.
+        by_score[np.abs(by_score) < 1e-12] = 0
         by_unit = by_score[:, None] * output * slope
-        by_term = self.transposed @ (inputs.T @ by_unit)
+        by_weight = cascade.spread_rows(by_unit, symbols).reshape(-1, SYMBOLS, _WIDTH)
+        by_term = self.layout.collect(by_weight)
         return [by_term, by_unit.sum(axis=0), by_score @ active, by_score.sum(keepdims=True)]
 
     def update(self, gradients: list[np.ndarray], step: int) -> None:
         """AdamW, with a rate that rises briefly and then falls to zero."""
         rate = self.schedule.rate * min((step + 1) / 30, 1 - step / self.schedule.steps)
         self.values[0] *= 1 - rate * self.schedule.decay
+        memory = max(0.01, 1 / (step + 1))
         for value, mean, square, gradient in zip(
             self.values, self.means, self.squares, gradients, strict=True
         ):
-            mean += 0.1 * (gradient - mean)
-            square += max(0.01, 1 / (step + 1)) * (gradient * gradient - square)
-            value -= rate * mean / (np.sqrt(square) + 1e-5)
+            gradient += 1e-15
+            mean *= 0.9
+            mean += gradient
+            square *= 1 - memory
+            gradient *= gradient
+            gradient *= memory
+            square += gradient
+            change = np.sqrt(square, out=gradient)
+            change += 1e-5
+            np.divide(mean, change, out=change)
+            change *= 0.1 * rate
+            value -= change
 
 
-def fit_network(positives: Pool, negatives: Pool, schedule: Schedule, seed: int) -> ReadingNetwork:
-    """Both pools' tables need a `weight`."""
-    fit = _Fit(positives, negatives, schedule, seed)
-    for first in range(0, schedule.steps, _STEPS_PER_DRAW):
-        for step, batch in enumerate(fit.draw(), first):
+def fit_network(
+    layout: Layout, true: Choices, false: Negatives | None, schedule: Schedule, seed: int
+) -> ReadingNetwork:
+    """With no negatives, the network only chooses among a precursor's readings."""
+    fit, first = _Fit(layout, true, false, schedule, seed), 0
+    while first < schedule.steps:
+        # Which readings are hard changes quickly at first.
+        steps = min(max(first, 50), 200, schedule.steps - first)
+        for step, batch in enumerate(fit.draw(steps), first):
             fit.update(fit.gradients(*batch), step)
+        first += steps
     return fit.network()

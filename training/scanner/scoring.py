@@ -11,27 +11,33 @@ from mirsift.scanning import Hit
 from training.genomes import Piece
 
 
-def scan(model: Model, pieces: Iterable[Piece]) -> pd.DataFrame:
-    """Every hit at any score, in the coordinates of the pieces' records."""
+def scan(model: Model, pieces: Iterable[Piece], min_score: float = 0) -> pd.DataFrame:
+    """The hits, in the coordinates of the pieces' records."""
     pieces = list(pieces)
     named = [(str(index), piece.sequence) for index, piece in enumerate(pieces)]
-    hits = pd.DataFrame(mirsift.scan(named, model, min_score=0, n_jobs=1), columns=Hit._fields)
+    found = mirsift.scan(named, model, min_score=min_score, n_jobs=1)
+    hits = pd.DataFrame(found, columns=Hit._fields)
     sources = [pieces[int(index)] for index in hits["seqid"]]
     for column in ("start", "end", "start_5p", "end_5p", "start_3p", "end_3p"):
         hits[column] += [piece.offset for piece in sources]
     return hits.assign(seqid=[piece.seqid for piece in sources])
 
 
-def _touching(hits: pd.DataFrame, seqid: str, start: int, end: int) -> pd.Series:
-    return (hits["start"] < end) & (hits["end"] > start) & (hits["seqid"] == seqid)
+def _touching(hits: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:
+    """A row for each `hit` and `locus`, by their labels, that share bases; and how many."""
+    place = ["seqid", "start", "end", "strand"]
+    left, right = hits[place].reset_index(names="hit"), loci[place].reset_index(names="locus")
+    both = left.astype({"seqid": object}).merge(
+        right.astype({"seqid": object}), on="seqid", suffixes=("", "_locus")
+    )
+    shared = np.minimum(both["end"], both["end_locus"])
+    shared -= np.maximum(both["start"], both["start_locus"])
+    return both.assign(shared=shared)[shared > 0]
 
 
 def unannotated(hits: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:
     """The hits that touch no locus on either strand."""
-    touched = np.zeros(len(hits), dtype=bool)
-    for locus in loci.itertuples():
-        touched |= _touching(hits, locus.seqid, locus.start, locus.end).to_numpy()
-    return hits[~touched]
+    return hits[~hits.index.isin(_touching(hits, loci)["hit"])]
 
 
 def recovered(hits: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:
@@ -39,16 +45,15 @@ def recovered(hits: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:
 
     A hit counts if it is on the locus's strand, covers half of it and has its midpoint inside it.
     """
-    best = []
-    for locus in loci.itertuples():
-        near = hits[_touching(hits, locus.seqid, locus.start, locus.end)]
-        covered = near["end"].clip(upper=locus.end) - near["start"].clip(lower=locus.start)
-        near = near[
-            (near["strand"] == locus.strand)
-            & (2 * covered >= locus.end - locus.start)
-            & ((near["start"] + near["end"]) / 2).between(locus.start, locus.end)
-        ]
-        best.append(near["score"].idxmax() if len(near) else -1)
+    near = _touching(hits, loci)
+    start, end = near["start_locus"], near["end_locus"]
+    near = near[
+        (near["strand"] == near["strand_locus"])
+        & (2 * near["shared"] >= end - start)
+        & ((near["start"] + near["end"]) / 2).between(start, end)
+    ]
+    near = near.assign(score=near["hit"].map(hits["score"])).sort_values("score")
+    best = near.groupby("locus")["hit"].last().reindex(loci.index, fill_value=-1)
     return hits.reindex(best).set_axis(loci.index)
 
 

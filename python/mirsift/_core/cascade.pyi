@@ -60,6 +60,7 @@ class Finder:
 @final
 class Candidates:
     def places(self) -> NDArray[np.int64]: ...
+    def joined(self, other: Candidates) -> Candidates: ...
     def take(self, indices: NDArray[np.int64]) -> Candidates: ...
     def readings(self) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
     def readings_3p(
@@ -80,7 +81,7 @@ class Scanner:
         cls,
         finder: Finder,
         networks: tuple[Network, Network, Sequence[Network] | None],
-        judge_weight: float,
+        settings: tuple[float, float],
         trees: Trees,
         clusters: tuple[int, float],
         outline: Sequence[int],

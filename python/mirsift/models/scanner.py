@@ -84,6 +84,7 @@ class Cascade(Step):
         false_per_mb: the expected false calls per Mb at each knot.
         cutters: place Drosha's cut and Dicer's. With none, the judge places the first, and the
             arms have the outline's length.
+        gate_margin: later stages see only the readings that the gate puts no farther below 0.
     """
 
     stem_loops: StemLoops
@@ -96,6 +97,7 @@ class Cascade(Step):
     log_odds: Floats
     false_per_mb: Floats
     cutters: tuple[ReadingNetwork, ReadingNetwork] | None = None
+    gate_margin: float = 1e9
 
     def __post_init__(self) -> None:
         check_array(self.log_odds, (None,), "log_odds")
@@ -113,7 +115,13 @@ class Cascade(Step):
         curve = self.log_odds.tolist(), self.false_per_mb.tolist()
         finder, trees = self.stem_loops.kernel(), self.trees.trees
         return Scanner(
-            finder, networks, self.judge_weight, trees, self.clusters, self.outline, curve
+            finder,
+            networks,
+            (self.gate_margin, self.judge_weight),
+            trees,
+            self.clusters,
+            self.outline,
+            curve,
         )
 
     def apply(self, X: Any, threads: int) -> Any:

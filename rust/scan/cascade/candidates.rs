@@ -26,6 +26,8 @@ const RIVALRY: usize = 8;
 pub const MARGIN: usize = 36;
 /// Centres examined for each filling of the band, which should stay in the second-level cache.
 const TILE: usize = 3072;
+/// And for each search with a sieve, which keeps only a byte for each axis.
+const SIEVE_TILE: usize = 16_384;
 /// A stem-loop with fewer different 4-mers is a simple repeat.
 const MIN_WORDS: usize = 26;
 
@@ -153,10 +155,11 @@ impl Finder {
             return Ok(());
         }
         let reach = self.span / 2 + RIVALRY + 1;
-        for first in (0..bases.len()).step_by(TILE) {
+        let step = self.sieve.as_ref().map_or(TILE, |_| SIEVE_TILE);
+        for first in (0..bases.len()).step_by(step) {
             workers.check()?;
-            let tile = first.saturating_sub(reach)..bases.len().min(first + TILE + reach);
-            let centres = first - tile.start..tile.len().min(first + TILE - tile.start);
+            let tile = first.saturating_sub(reach)..bases.len().min(first + step + reach);
+            let centres = first - tile.start..tile.len().min(first + step - tile.start);
             match &self.sieve {
                 Some(sieve) => self.sift(sieve, bases, tile, centres, scratch, &mut visit),
                 None => self.fold_all(bases, tile, centres, scratch, &mut visit),

@@ -106,6 +106,8 @@ pub struct Stages {
     pub finder: Finder,
     /// A candidate goes on if a reading's output is positive.
     pub gate: Network,
+    /// Its readings go with it unless their outputs are farther below zero than this.
+    pub gate_margin: f64,
     pub judge: Network,
     /// The weight of the judge's log-odds beside the trees' sum.
     pub judge_weight: f64,
@@ -140,6 +142,7 @@ impl Scanner {
         let reads_totals = |network: &Network| network.slots() >= SLOTS - RUNGS;
         if stages.trees.n_features() > WIDTH
             || !(reads_totals(&stages.gate) && reads_totals(&stages.judge))
+            || !(0.0..).contains(&stages.gate_margin)
             || !(0.0..=1.0).contains(&stages.judge_weight)
             || stages.clusters.reach > Clusters::MAX_REACH
             || !(0.0..=1e4).contains(&stages.clusters.gain)
@@ -200,6 +203,8 @@ impl Scanner {
             {
                 return;
             }
+            let near = |index: usize| reader.outputs[index] >= -stages.gate_margin;
+            reader.readings.retain(near);
             let (best, pooled) = pool(self.outputs(&stages.judge, reader));
             let log_odds = self.weigh(candidate, reader, best, pooled);
             if !stages.clusters.matters(log_odds, min_score) {

@@ -90,6 +90,13 @@ impl Readings {
         self.spell(candidate);
     }
 
+    /// Keeps the readings at the indices that pass.
+    pub fn retain(&mut self, passes: impl Fn(usize) -> bool) {
+        let (mut first, mut second) = (0.., 0..);
+        self.cuts.retain(|_| first.next().is_some_and(&passes));
+        self.symbols.retain(|_| second.next().is_some_and(&passes));
+    }
+
     /// Reads the 3p arm of the precursor at `cut` of the candidate last read. Returns where it may
     /// begin, and replaces `readings` with one for each such place.
     pub fn read_3p(&self, stem: &Stem, cut: usize, readings: &mut Vec<Reading>) -> Range<usize> {
