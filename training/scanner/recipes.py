@@ -147,6 +147,8 @@ PLANT = Recipe(
         "repeats": 0.015,
     },
     typical={"Arabidopsis": 2, "fly": 1, "human 20": 1},
+    # Long stems abound in a genome that is rich in transposons, as those of many crops are.
+    default_rate=0.5,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (ANIMAL, PLANT)}
