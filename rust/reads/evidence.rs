@@ -20,6 +20,8 @@ const OFFSET_READS: usize = 25;
 const FLANK: usize = 120;
 /// Most precursors, with their lower stem, lie this near to either arm.
 const COMPACT: usize = 75;
+/// By these log-odds a stem may be worse than another, if only it has reads of a star.
+const STAR_WORTH: f64 = 2.0;
 
 macro_rules! measures {
     ($($(#[$about:meta])* $name:ident,)*) => {
@@ -165,11 +167,53 @@ impl Examiner<'_> {
         Some((short.filter(|short| short.log_odds > verdict.log_odds)).unwrap_or(verdict))
     }
 
+    /// The best stem between `stack` and another nearby, if few other reads lie on it. It finds a
+    /// duplex that has too many bulges to stand out by its pairs.
+    fn judge_pair(
+        &self,
+        bases: &[Base],
+        stack: &Range<usize>,
+        pile: &Pile,
+        scratch: &mut Scratch,
+    ) -> Option<Verdict> {
+        let near = around(&(stack.start..stack.start), COMPACT, bases);
+        let before = near.start..stack.start.saturating_sub(stack.len());
+        let sides = [
+            (Arm::ThreePrime, before),
+            (Arm::FivePrime, stack.end..near.end),
+        ];
+        let verdicts = sides.into_iter().filter_map(|(arm, starts)| {
+            let other = pile.highest(starts)?;
+            let (five, three) = (stack.start.min(other.start), stack.start.max(other.start));
+            let all = total(pile.within(five..stack.end.max(other.end)));
+            if 10 * total(pile.near(five, 1).iter().chain(pile.near(three, 1))) < 9 * all {
+                return None;
+            }
+            let verdict = (self.scanner).judge(bases, &Proposal::Both(five, three), scratch)?;
+            Some(Verdict { arm, ..verdict })
+        });
+        verdicts.max_by(|a, b| a.log_odds.total_cmp(&b.log_odds))
+    }
+
     fn weigh(&self, bases: &[Base], stack: Range<usize>, scratch: &mut Scratch) -> Evidence {
-        let verdict = self.judge(bases, &stack, scratch);
-        let span = (verdict.as_ref()).map_or(stack.clone(), |verdict| verdict.precursor.span());
-        let reach = OFFSET_READS + FLANK + Tag::MAX;
-        let pile = Pile::new(self.placed, bases, around(&span, reach, bases));
+        let pile_of = |verdict: &Option<Verdict>| {
+            let span = (verdict.as_ref()).map_or(stack.clone(), |verdict| verdict.precursor.span());
+            let reach = OFFSET_READS + FLANK + Tag::MAX;
+            Pile::new(self.placed, bases, around(&span, reach, bases))
+        };
+        let mut verdict = self.judge(bases, &stack, scratch);
+        let mut pile = pile_of(&verdict);
+        let has_star = |verdict: &Verdict| {
+            let arms = [&verdict.precursor.arm_5p, &verdict.precursor.arm_3p];
+            (arms.iter()).all(|arm| !pile.near(arm.start, STAR_SLACK).is_empty())
+        };
+        if !verdict.as_ref().is_some_and(has_star)
+            && let Some(pair) = self.judge_pair(bases, &stack, &pile, scratch)
+            && (verdict.as_ref()).is_none_or(|lone| pair.log_odds + STAR_WORTH > lone.log_odds)
+        {
+            verdict = Some(pair);
+            pile = pile_of(&verdict);
+        }
         let mut evidence = Evidence {
             mature: stack.clone(),
             hairpin: None,

@@ -128,7 +128,11 @@ def decide(
         call = best if best and (best.log_odds >= 0 or own is None) else own
         used.add(id(best))
         if call is not None or candidate.is_near:
-            weighed.append(Gene.weigh(candidate, call, kingdom))
+            gene = Gene.weigh(candidate, call, kingdom)
+            # `own` has not seen the flanks, so it may support a family but makes no gene alone.
+            weighed.append(
+                gene if gene.evidence != "reads" else Gene.weigh(candidate, best, kingdom)
+            )
     weighed += [Gene.weigh(None, call, kingdom) for call in calls if id(call) not in used]
 
     places, genes, misses, listed = Places[Gene](), [], [], Counter[str]()

@@ -20,13 +20,15 @@ NO_HAIRPIN = -14.0
 # About one hairpin in 300 has such ends by chance, and one in five of the poor-looking miRNAs.
 MIRTRON = 4.0
 _INTRON = re.compile(rf".{{{CONTEXT}}}GU[AG].+[CU]AG.{{{CONTEXT - 1},{CONTEXT + 1}}}")
+# More reads of an arm than this prove no more.
+_PLENTY = 30
 # The least cost of a fault that a near miss lists beside its worst.
 _WORTH_TELLING = 2.0
 
 # Each term is about 0 for an ideal miRNA and grows with what it tells of.
 FAULTS = {
     "few_reads": "too few reads for a hairpin like this",
-    "no_star": "no reads of the other arm, where a cut would leave them",
+    "no_star": "few or no reads of the other arm, where a cut would leave them",
     "ragged": "the reads do not share one 5' end",
     "imprecise": "many reads lie outside the two arms, as in a degraded RNA",
     "odd_length": "the reads are not of a miRNA's usual length",
@@ -65,11 +67,11 @@ class Stacks:
             s.context[CONTEXT + s.mature[0] - min(s.mature + (s.star or ()))] for s in self.seen
         ]
         return {
-            "few_reads": np.log(30 / np.clip(mature, 1, 30)),
-            "no_star": np.log(4 / (1 + np.minimum(stars, 3))),
+            "few_reads": np.log(_PLENTY / np.clip(mature, 1, _PLENTY)),
+            "no_star": np.log((1 + _PLENTY) / (1 + np.minimum(stars, _PLENTY))),
             "ragged": 1 - exact / (self["over_mature"] + 0.5),
             "imprecise": np.maximum(0, 1 - (mature + star + self["apical"]) / (total + 0.5)),
-            "odd_length": np.log((exact + 1) / (usual + 0.5)),
+            "odd_length": np.log((exact + 1) / (usual + 0.05 * exact + 0.5)),
             "long": self["long"] / (total + 0.5),
             "antisense": np.log1p(20 * self["antisense"] / (self["antisense"] + total + 0.5)),
             "scattered": np.log1p(self["flanking_ends"] / np.sqrt(mature + 1)),
