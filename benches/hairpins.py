@@ -7,7 +7,7 @@ from pathlib import Path
 
 import mirsift
 from folding import PEER_FOLD, PEER_STEP, hairpins, peer_time, sample
-from harness import Row, command, seconds, vienna
+from harness import RELEASE, Row, command, seconds, vienna
 from mirsift.features import MILDR_EM, HairpinFeatures, shuffle
 
 SHUFFLES = 100
@@ -40,30 +40,33 @@ for index, s in enumerate(sequences):
 """
 
 
-def _features(work: str, names: tuple[str, ...] | None, code: str, floor: int, aim: int) -> Row:
+def _features(work: str, names: tuple[str, ...] | None, code: str) -> Row:
     """Both sides take the same hairpins; mirsift takes them many times over."""
     few, copies = sample(hairpins(), 2000), 40
     members = [s for native in few for s in (native, *shuffle([native], SHUFFLES)[0])]
     peer, elapsed = vienna(code, members)
     ours = seconds(partial(HairpinFeatures(names, SHUFFLES).transform, few * copies))
     size = f"{len(few) * copies} hairpins, {SHUFFLES} shuffles each"
-    return Row(work, size, ours, peer, elapsed * copies, floor, aim)
+    return Row(work, size, ours, peer, elapsed * copies)
 
 
 def rows() -> Iterator[Row]:
-    yield _features("dG, zG and NEFE", MILDR_EM, PEER_THREE, 100, 250)
-    yield _features("All 48 features", None, PEER_ALL, 30, 80)
+    yield _features("dG, zG and NEFE", MILDR_EM, PEER_THREE)
+    yield _features("All 48 features", None, PEER_ALL)
 
     sequences, model = hairpins(), mirsift.load_model("hairpin")
     release, elapsed = peer_time(PEER_FOLD, sequences, PEER_STEP)
     peer = f"one MFE fold each, {release}"
     ours = seconds(lambda: model.predict_proba(sequences, n_jobs=1))
-    yield Row("`hairpin` model", f"{len(sequences):,} hairpins", ours, peer, elapsed, 1.5, 10)
+    yield Row("`hairpin` model", f"{len(sequences):,} hairpins", ours, peer, elapsed)
     with tempfile.TemporaryDirectory() as folder:
-        path, copies = Path(folder, "hairpins.fa"), 10
+        path, copies = Path(folder, "hairpins.fa"), 5
         path.write_text("".join(f">h{k}\n{s}\n" for k, s in enumerate(sequences * copies)))
         size = f"{len(sequences) * copies:,} hairpins"
         for options in ([], ["--explain"]):
             ours, _ = command("classify", path, "--threads", 1, *options)
             work = f"`{' '.join(['mirsift classify', *options])}`"
-            yield Row(work, size, ours, peer, elapsed * copies, 1.5, 10)
+            yield Row(work, size, ours, peer, elapsed * copies)
+            if not options:
+                theirs, _ = command("classify", path, "--threads", 1, released=True)
+                yield Row(work, size, ours, RELEASE, theirs)

@@ -15,6 +15,13 @@ from mirsift.models import builtin_models
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PINS = Path(__file__).parent / "stored" / "builtin-scores.json"
+#: From miRBase 22. `essential` makes no call on the examples' precursors, which are a fly's.
+HUMAN = {
+    "hsa-mir-21": "UGUCGGGUAGCUUAUCAGACUGAUGUUGACUGUUGAAUCUCAUGGCAACACCAGUCGAUGGGCUGUCUGACA",
+    "hsa-mir-1275": (
+        "CCUCUGUGAGAAAGGGUGUGGGGGAGAGGCUGUCUUGUGUCUGUAAGUAUGCCAAACUUAUUUUCCCCAAGGCAGAGGGA"
+    ),
+}
 
 
 def current(name):
@@ -25,8 +32,10 @@ def current(name):
         scores = {hit.id: hit.score for hit in hits}
     else:
         ids, sequences = mirsift.read_fasta(EXAMPLES / "hairpins.fa")
+        if model.job == "essential":
+            ids, sequences = [*ids, *HUMAN], [*sequences, *HUMAN.values()]
         found = zip(ids, model.predict_proba(sequences)[:, 1].tolist(), strict=True)
-        scores = {id: None if np.isnan(score) else score for id, score in found}
+        scores = {id: score for id, score in found if not np.isnan(score)}
     return f"{name} {model.version}", scores
 
 

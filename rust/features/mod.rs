@@ -4,3 +4,4 @@ pub mod conservation;
 pub mod encoders;
 pub mod hairpin;
 pub mod micropred;
+pub mod word_table;

@@ -161,7 +161,8 @@ impl Group<'_, '_> {
             minima: &[Some(minimum)],
             ..self
         };
-        if found.is_none() && self.minima[lane].is_none() {
+        // Where nothing is stable, the true scale of 1 gives an energy of exactly 0.
+        if self.minima[lane].is_none() && (found.is_none() || minimum == 0) {
             return Ok(alone.solve(level, memory)?.remove(0));
         }
         if found.is_none() || minimum < SINGLE_PRECISION_ENERGY {

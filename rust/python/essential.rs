@@ -6,20 +6,26 @@ use pyo3::prelude::*;
 
 use super::sequence::PyBatch;
 use super::{Vector, run};
-use crate::features::conservation::{self, Hit};
+use crate::features::conservation;
+use crate::features::word_table::{self, Hit};
 use crate::model::forest;
 use crate::precursor;
 
-/// Words of known miRNAs, to be found in hairpins.
+/// Words of known miRNAs or of repeats, to be found in hairpins.
 #[pyclass(frozen, module = "mirsift._core.essential")]
-struct WordTable(conservation::WordTable);
+pub struct WordTable(pub word_table::WordTable);
 
 #[pymethods]
 impl WordTable {
     #[new]
-    fn new(words: PyReadonlyArray1<u32>, strengths: PyReadonlyArray1<u32>) -> PyResult<Self> {
+    fn new(
+        words: PyReadonlyArray1<u32>,
+        strengths: PyReadonlyArray1<u32>,
+        length: usize,
+    ) -> PyResult<Self> {
         let [words, strengths] = [words, strengths].map(|array| array.as_array().to_vec());
-        Ok(Self(conservation::WordTable::new(words, strengths)?))
+        let table = word_table::WordTable::new(words, strengths, length);
+        Ok(Self(table.map_err(crate::Error::from)?))
     }
 
     /// For each hairpin: the strongest word's entry, its start and the other arm's entry, or -1.

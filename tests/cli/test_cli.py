@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import mirsift
+import pins
 from mirsift._extras import require
 from mirsift.cli import COMMANDS
 
@@ -121,10 +122,11 @@ def test_features_agree_with_python(cli, feature_set, transformer):
 
 @each_table
 def test_a_record_that_cannot_be_scored_keeps_its_row(cli, fasta, command):
-    path = fasta({"a": HAIRPINS[0], "empty": "", "long": "A" * 1_000_001, "b": HAIRPINS[1]})
+    first, last = pins.HUMAN.values()
+    path = fasta({"a": first, "empty": "", "long": "A" * 1_000_001, "b": last})
     outcome = cli(*command, path)
     a, empty, long, b = outcome.rows
-    assert [a, b] == cli(*command, fasta({"a": HAIRPINS[0], "b": HAIRPINS[1]})).rows
+    assert [a, b] == cli(*command, fasta({"a": first, "b": last})).rows
     assert [value for value in empty.values() if value] == ["empty", "empty sequence"]
     assert long["note"].startswith("too long: 1000001 nt")
     assert (outcome.code, outcome.err.count("\n")) == (0, 1)

@@ -134,7 +134,7 @@ def test_more_records_than_memory_could_hold(tmp_path):
 def everything(sequences):
     """One number or more from each kernel."""
     dna = [("chr", genome(20_000) + b"".join(sequences))]
-    return np.concatenate(
+    values = np.concatenate(
         [
             mirsift.fold(sequences, n_jobs=2).energies,
             mirsift.ensemble(sequences, n_jobs=2).energies,
@@ -144,7 +144,8 @@ def everything(sequences):
             ),
             [hit.score for hit in mirsift.scan(dna, min_score=0.01, n_jobs=2)],
         ]
-    ).tolist()
+    )
+    return np.nan_to_num(values, nan=-1).tolist()
 
 
 def test_calls_from_several_python_threads():

@@ -109,6 +109,7 @@ def test_ensembles_far_from_the_usual_stability():
     sequences = [*stems, *weak, "GGGGAAAACCCC"]
     assert_ensembles_match_vienna(sequences)
     assert (mirsift.ensemble(sequences * 8).energies <= mirsift.mfe(sequences * 8)).all()
+    assert not mirsift.ensemble(["A" * length for length in range(40)]).energies.any()
 
 
 def test_a_long_sequence():

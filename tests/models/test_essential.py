@@ -12,15 +12,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logit
+from training import sources
+from training.essential import mouse
 
 import mirsift
 from mirsift._core.essential import WordTable
 from mirsift._inputs import as_batch
-from mirsift.features import shuffle
 from mirsift.models.essential import features
 
 #: hsa-let-7a-1 of miRBase 22. Drosha cuts out [5:77].
 LET_7 = "UGGGAUGAGGUAGUAGGUUGUAUAGUUUUAGGGUCACACCCACCACUGGGAGAUAACUAUACAAUCUACUGUCUUUCCUA"
+#: A made-up hairpin that holds no word of a known miRNA.
+NOVEL = "GGCUACGAUUCGUACCGAUAGUCGCAUGCGUUAAUCAAACGCAUGCGACAAUCGGUACUAAUCGUAGCC"
+#: cel-lin-4, dme-bantam and ath-MIR156a.
+OUTSIDERS = {
+    "lin-4": "AUGCUUCCGGCCUGUUCCCUGAGACCUCAAGUGUGAGUGUACUAUUGAUGCUUCACACCUGGGCUCUCCGGGUACCAGGACGG",
+    "bantam": "AUUUGACUACGAAACCGGUUUUCGAUUUGGUUUGACUGUUUUUCAUACAAGUGAGAUCAUUUUGAAAGCUGAUUUUGUCAA",
+    "MIR156": "GAAACUGACAGAAGAGAGUGAGCACACAAAGGCAAUUUGCAUAUCAUUGCACUUGCUUCUCUUGCGUGCUCACUGCUCUUUC",
+}
 RNG = np.random.default_rng(0)
 
 
@@ -40,7 +49,7 @@ def test_word_search_equals_a_dictionary(sequence, seed):
     words = sorted({word for word in windows if "N" not in word and rng.random() < 0.6})
     strength = dict(zip(words, rng.integers(1, 6, len(words)).tolist(), strict=True))
     numbers = [int(word.replace("A", "0").replace("C", "1"), 4) for word in words]
-    table = WordTable(np.array(numbers, np.uint32), np.array([*strength.values()], np.uint32))
+    table = WordTable(np.array(numbers, np.uint32), np.array([*strength.values()], np.uint32), 12)
 
     def strongest(starts):
         start = max(starts, key=lambda i: strength[windows[i]], default=-1)
@@ -55,7 +64,7 @@ def test_word_search_equals_a_dictionary(sequence, seed):
 
 
 def test_the_evidence_adds_up_to_the_score(cli, fasta, model):
-    rows = cli("essential", fasta([LET_7, shuffle([LET_7])[0][0]])).rows
+    rows = cli("essential", fasta([LET_7, NOVEL])).rows
     assert [row["is_essential"] for row in rows] == ["true", "false"]
     assert (rows[0]["mirna"][:5], rows[0]["seed_start"]) == ("let-7", "7")
     assert (rows[1]["mirna"], rows[1]["seed_start"], rows[1]["species"]) == ("", "", "0")
@@ -69,7 +78,32 @@ def test_the_score_follows_neither_trimming_nor_length(model):
     scores = model.predict_proba([LET_7, LET_7[5:77], *flanked])[:, 1]
     assert np.ptp(logit(scores)) < 0.7
     for length in (50, 85, 120, 300):
-        assert model.predict([random_rna(length) for _ in range(200)]).mean() <= 0.02
+        scores = model.predict_proba([random_rna(length) for _ in range(200)])[:, 1]
+        assert (scores >= model.threshold).mean() <= 0.02
+
+
+def test_a_family_that_no_vertebrate_has_gets_no_call(cli, fasta):
+    *rows, let_7 = cli("essential", fasta(OUTSIDERS | {"let-7": LET_7})).rows
+    for row in rows:
+        assert (row["score"], row["is_essential"]) == ("", "")
+        assert row["note"] == f"its family, {row['id']}, is known only outside vertebrates"
+    assert (let_7["is_essential"], let_7["note"]) == ("true", "")
+
+
+def test_what_is_no_hairpin_gets_no_call(cli, fasta, model):
+    mature = LET_7[5:27]
+    beside = mature + "A" * 20 + NOVEL
+    rows = cli("essential", fasta(["AAC" * 8 + mature + "CAAA" * 9, "CU" * 40, beside])).rows
+    assert [(row["is_essential"], "hairpin" in row["note"]) for row in rows] == [("", True)] * 3
+    planted = [random_rna(8) + mature + random_rna(50) for _ in range(200)]
+    assert len(model.notes(planted)) >= 150
+
+
+def test_every_member_of_an_essential_family_gets_a_call(data, model):
+    members = mouse.hairpins().query("role != 'other'")
+    assert (len(members), model.notes(members["sequence"])) == (138, {})
+    flanked = [random_rna(150) + hairpin + random_rna(150) for hairpin in members["sequence"]]
+    assert len(model.notes(flanked)) <= 10
 
 
 def test_scores_depend_on_neither_batch_nor_threads(model):
@@ -103,7 +137,7 @@ def test_the_model_is_small_and_runs_without_scikit_learn(fasta):
 
 def test_the_shipped_weights_still_fit_the_features(data, model):
     """A change to folding or to the core's features calls for training again."""
-    ids, sequences = mirsift.read_fasta(data / "mirbase/hairpin_22.fa.gz")
+    ids, sequences = sources.fasta("mirbase/hairpin_22.fa.gz")
     mouse = as_batch(s for id, s in zip(ids, sequences, strict=True) if id.startswith("mmu-"))
     step = model.step
     means = features(step.conservation.apply(mouse, 1), mouse, step.core, 1).mean(axis=0)

@@ -4,7 +4,7 @@ python -m training.essential.model [--seeds N] [--dry-run]
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import click
 import numpy as np
@@ -16,15 +16,14 @@ from sklearn.metrics import roc_auc_score
 import mirsift
 from mirsift._fit.labelled import length_baseline
 from mirsift._inputs import Sequences
-from mirsift.features import shuffle
 from mirsift.groups import grouped_folds
 from mirsift.models.essential import CLADES, MAX_LENGTH, MIN_LENGTH, Conservation
 from mirsift.models.steps import Floats
 from training import precursors
-from training.essential import conservation, mouse, recipe
+from training.essential import conservation, mouse, recipe, scope
 from training.sources import ROOT, records
 
-VERSION = "1"
+VERSION = "2"
 PATH = ROOT / "python/mirsift/models/builtin/essential.safetensors"
 FOLDS = 10
 VARIANTS = {
@@ -36,9 +35,6 @@ SPECIES = {
     "hsa": "Human",
     "gga": "Chicken",
     "dre": "Zebrafish",
-    "dme": "Fruit fly",
-    "cel": "C. elegans",
-    "ath": "Arabidopsis",
 }
 
 
@@ -132,8 +128,6 @@ def other_queries(table: pd.DataFrame) -> Iterator[tuple[str, Queries, NDArray[n
         for at, hairpin in zip(starts, table["sequence"], strict=True)
     ]
     yield "Mouse, with 50 nt of human DNA each side", queries(without_mouse, flanked, table), flags
-    shuffled = [shuffles[0] for shuffles in shuffle(table["sequence"], 1, random_state=0)]
-    yield "Mouse, shuffled", queries(without_mouse, shuffled, table), flags
     for code, name in SPECIES.items():
         rows = known[(known["source"] == "mirbase") & (known["species"] == code)]
         words = conservation.table({mouse.MOUSE, code})
@@ -185,7 +179,7 @@ def main(seeds: int, dry_run: bool) -> None:
     # other species in the table gains its own species where it loses the mouse.
     table, words = mouse.hairpins(), conservation.table({mouse.MOUSE})
     data = Queries(recipe.features(words, table["sequence"]), table["group"].to_numpy())
-    tables = measure(table, data, seeds)
+    tables = measure(table, data, seeds) | {"no_call": scope.measure(words)}
     for measured in tables.values():
         print(measured.round(3).to_string(), end="\n\n")
     if dry_run:
@@ -207,7 +201,8 @@ def main(seeds: int, dry_run: bool) -> None:
     }
     header = {"job": "essential", "version": VERSION, "threshold": fit.threshold}
     PATH.parent.mkdir(exist_ok=True)
-    mirsift.save_model(fit.step(words), PATH, metadata=metadata, **header)
+    step = replace(fit.step(words), outsiders=scope.outsiders(), shape=scope.fit_shape(words))
+    mirsift.save_model(step, PATH, metadata=metadata, **header)
     print(f"wrote {PATH.relative_to(ROOT)}, {PATH.stat().st_size:,} bytes")
 
 

@@ -1,88 +1,112 @@
-"""The recipe's accuracy on families, and on whole clades, that it was not trained on."""
+"""A recipe's accuracy on families that it was not trained on.
 
-from collections.abc import Iterator
+Groups are dealt into five folds. Settings and the threshold are chosen on the first two. Each of
+the other three is scored by a model of the remaining four, and only those are reported.
+"""
+
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from mirsift._fit.labelled import length_baseline
+from mirsift._core.hairpin import names
 from mirsift.groups import grouped_folds
-from mirsift.metrics import summarise
-from training.hairpin.examples import BANDS, MICROPRED
-from training.hairpin.recipe import Trainer
+from mirsift.models.steps import Floats
+from training.hairpin.examples import BANDS
+from training.hairpin.published import MICROPRED
+from training.hairpin.recipe import Recipe, Trainer, weighted
 
 FOLDS = 5
-CLADES = ("Mammalia", "Arthropoda")
+TUNING_FOLDS = 2
+RESAMPLES = 500
 
 
-def _tested(trainer: Trainer, training: pd.DataFrame, testing: pd.DataFrame) -> pd.DataFrame:
-    """`testing` with the scores and calls of the whole recipe."""
-    threshold = trainer.threshold(training)
-    scores = trainer.scores(trainer.fit(training), testing)
-    return testing.assign(score=scores, call=scores >= threshold)
-
-
-def _length_alone(tested: pd.DataFrame) -> dict[str, float]:
-    folds = grouped_folds(tested["label"], tested["group"], FOLDS)
-    return length_baseline(tested["length"].to_numpy(), tested["label"].to_numpy(int), folds)
-
-
-def _measures(name: str, tested: pd.DataFrame) -> Iterator[pd.Series]:
-    yield pd.Series(summarise(tested["label"], tested["score"], tested["call"]), name=name)
-    yield pd.Series(_length_alone(tested), name="  length alone")
-
-
-def _by_band(tested: pd.DataFrame) -> pd.DataFrame:
-    """The share of right calls: over sequences, and as the mean over families."""
-    table = tested.assign(right=tested["call"] == tested["label"])
-    bands = [f"{start}-{end - 1}" for start, end in pairwise(BANDS)]
-    table["band"] = pd.cut(table["length"], BANDS, right=False, labels=bands)
-    table = pd.concat([table.dropna(subset="band"), table.assign(band="all")])
-    table["family"] = table["family"].where(table["kind"] == "Rfam", table["group"])
-    families = table.groupby(["kind", "band", "family"])["right"].mean().groupby(level=[0, 1])
-    sequences = table.groupby(["kind", "band"])["right"]
-    shares = {
-        "% of sequences": 100 * sequences.mean(),
-        "% of families": 100 * families.mean(),
-        "sequences": sequences.size(),
-        "families": families.size(),
-    }
-    return pd.concat(shares).unstack().reindex(columns=[*bands, "all"])
-
-
-def _held_out_clade(examples: pd.DataFrame, trainer: Trainer, clade: str) -> pd.DataFrame:
-    """Training sees no entry of the clade, and no relative of one in any species. Test negatives
-    are from the first fold."""
-    inside = examples["lineage"].str.contains(clade, na=False)
-    inside |= (examples["kind"] == "microPred miRNA") & (clade == "Mammalia")
-    false = ~examples["label"] & (examples["fold"] == 0)
-    left_out = examples["group"].isin(examples.loc[inside | false, "group"])
-    training = examples["training"]
-    return _tested(trainer, examples[training & ~left_out], examples[~training & (inside | false)])
-
-
-def report(examples: pd.DataFrame, trainer: Trainer) -> dict[str, float]:
-    """Prints the tables, and returns each kind's percentage of right calls over families."""
+def dealt(examples: pd.DataFrame) -> pd.DataFrame:
+    """The examples, each with its `fold`."""
     fold = np.empty(len(examples), int)
     for number, (_, rows) in enumerate(grouped_folds(examples["label"], examples["group"], FOLDS)):
         fold[rows] = number
-    examples, training = examples.assign(fold=fold), examples["training"]
-    tested = pd.concat(
-        _tested(trainer, examples[training & (fold != k)], examples[~training & (fold == k)])
-        for k in range(FOLDS)
+    return examples.assign(fold=fold)
+
+
+def _threshold(
+    scores: Callable[[pd.DataFrame], pd.Series], examples: pd.DataFrame, recipe: Recipe
+) -> float:
+    false = weighted(examples[examples["fold"] < TUNING_FOLDS], recipe).query("~label")
+    weights = false["weight"].to_numpy()
+    quantile = np.quantile(
+        scores(false), recipe.specificity, weights=weights, method="inverted_cdf"
     )
-    by_band = _by_band(tested).round(1)
-    print("Right calls by length, families held out", by_band.to_string(), sep="\n")
+    return float(quantile)
+
+
+def tuned(examples: pd.DataFrame, trainer: Trainer, recipe: Recipe) -> tuple[float, pd.Series]:
+    """The threshold, and the calls on the tuning folds of a model of the others."""
+    tuning = examples["fold"] < TUNING_FOLDS
+    step = trainer.fit(examples[~tuning], recipe)
+    threshold = _threshold(lambda rows: trainer.scores(step, rows), examples, recipe)
+    return threshold, trainer.scores(step, examples[tuning & ~examples["training"]]) >= threshold
+
+
+def reported(
+    examples: pd.DataFrame, trainer: Trainer, recipe: Recipe, threshold: float
+) -> pd.Series:
+    """The calls on the reporting folds."""
+    fold, testing = examples["fold"], ~examples["training"]
+    scores = (
+        trainer.scores(trainer.fit(examples[fold != k], recipe), examples[testing & (fold == k)])
+        for k in range(TUNING_FOLDS, FOLDS)
+    )
+    return pd.concat(scores) >= threshold
+
+
+def stability_alone(examples: pd.DataFrame, trainer: Trainer, recipe: Recipe) -> pd.Series:
+    """The calls of a baseline: how much more stable the best stem is than its shuffles."""
+    excess = trainer.described.values[trainer.ranks == 0, names().index("stem_energy_excess")]
+    scores = pd.Series(-excess, examples.index)
+    return scores >= _threshold(lambda rows: scores[rows.index], examples, recipe)
+
+
+def _shares(calls: pd.DataFrame, groups: pd.Series) -> Floats:
+    """The share of each column that is true: as it is, and then in resamples of whole groups."""
+    sums = calls.assign(size=1).groupby(groups).sum().to_numpy(float)
+    draws: NDArray[np.int64] = np.random.default_rng(0).multinomial(
+        len(sums), np.full(len(sums), 1 / len(sums)), RESAMPLES
+    )
+    totals = np.vstack([sums.sum(axis=0), draws @ sums])
+    return totals[:, :-1] / totals[:, -1:]
+
+
+def _holds(sequences: pd.Series, precursors: pd.Series, length: int = 40) -> NDArray[np.bool_]:
+    """Which sequences hold the start of one of `precursors`."""
+    starts = set(precursors.str[2 : 2 + length])
+    return np.array([any(s[i : i + length] in starts for i in range(len(s))) for s in sequences])
+
+
+def summary(examples: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
+    """The percentage of each kind that each column of `calls` accepts, with its 95% interval."""
+    tested = examples.loc[calls.index]
+    kinds = dict(iter(tested.groupby("kind")))
+    windows, rfam = kinds["genomic window"], kinds["Rfam"]
+    for start, end in pairwise(BANDS):
+        kinds[f"genomic window of {start}-{end - 1} nt"] = windows[
+            windows["length"].between(start, end - 1)
+        ]
+    kinds["Rfam, one of each group"] = rfam.drop_duplicates("group")
     micropred = tested[tested["kind"].isin(list(MICROPRED))]
-    rows = _measures("microPred, families held out", micropred)
-    print((100 * pd.DataFrame(rows)).round(1).to_string(), flush=True)
-    for clade in CLADES:
-        tested = _held_out_clade(examples, trainer, clade)
-        print(
-            f"\n{clade} held out", _by_band(tested)["all"].unstack(0).round(1).to_string(), sep="\n"
-        )
-        micropred = tested[tested["kind"].isin(list(MICROPRED))]
-        if micropred["label"].any():
-            print((100 * pd.DataFrame(_measures("microPred", micropred))).round(1).to_string())
-    return by_band.loc["% of families", "all"].to_dict()
+    kinds["microPred's negatives"] = micropred[~micropred["label"]]
+    real = kinds["microPred miRNA"]
+    curated = _holds(real["sequence"], examples.query("kind == 'MirGeneDB trimmed'")["sequence"])
+    kinds["microPred miRNA, in MirGeneDB"] = real[curated]
+    kinds["microPred miRNA, not in MirGeneDB"] = real[~curated]
+    shares = {name: _shares(calls.loc[rows.index], rows["group"]) for name, rows in kinds.items()}
+    kinds["Gm"] = micropred
+    shares["Gm"] = np.sqrt(shares["microPred miRNA"] * (1 - shares["microPred's negatives"]))
+
+    def shown(draws: Floats) -> str:
+        return "{:.1f} ({:.1f}-{:.1f})".format(draws[0], *np.quantile(draws[1:], [0.025, 0.975]))
+
+    rows = {name: [len(kinds[name]), *map(shown, 100 * draws.T)] for name, draws in shares.items()}
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["n", *calls])

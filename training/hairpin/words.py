@@ -74,7 +74,7 @@ def _coding_odds(counts: sparse.csr_array) -> Floats:
 
 def fit_word_odds(examples: pd.DataFrame, counts: sparse.csr_array) -> NDArray[np.float32]:
     """The `word_odds` of a model. Each group of each kind counts once."""
-    entries = examples[~examples["retrimmed"]]
+    entries = examples[examples["form"] == "entry"]
     weights = 1 / entries.groupby(["kind", "group"])["label"].transform("size")
     totals = np.array(
         [

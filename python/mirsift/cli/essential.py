@@ -24,6 +24,7 @@ def command(inputs: tuple[str, ...], model: str, output: str | None, threads: in
     Writes one row for each record: id, score (0 to 1), is_essential, note and the evidence for the
     score. The built-in model learnt from the mouse families whose knock-outs have a phenotype, and
     rests mostly on conservation among vertebrates. A low score does not show that a miRNA is
-    dispensable, above all in an invertebrate, a plant or a virus.
+    dispensable. What is no hairpin, or is of a family known only outside vertebrates, gets a note
+    and no score.
     """
     write_calls("essential", model, inputs, output, threads)

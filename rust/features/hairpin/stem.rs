@@ -1,4 +1,4 @@
-//! The best stem of a structure, and its shape from end to end.
+//! The best stems of a structure, and their shapes from end to end.
 
 use crate::fold::Structure;
 use crate::precursor::{Kind, Stem};
@@ -6,6 +6,11 @@ use crate::sequence::{A, Base, C, G, U};
 
 /// A pair's worth, in the units of [`gap_cost`].
 const PAIR: i32 = 4;
+
+/// The least score of any stem but the best. Hardly any precursor's is lower.
+const WORTH_A_LOOK: i32 = 11 * PAIR;
+
+type Pairs = Vec<(usize, usize)>;
 
 /// The cost of the unpaired bases, or side branches, between two pairs of a stem. It is capped so
 /// that a long stem can carry a side branch, as those of plants do.
@@ -18,11 +23,11 @@ fn gap_cost(left: usize, right: usize) -> i32 {
 
 /// The run of nested pairs, outermost first, whose worth most exceeds the cost of its gaps.
 /// Unlike the path with the most pairs, it stays the same when flanks add stray helices.
-pub fn best(structure: &Structure) -> Vec<(usize, usize)> {
+fn take_best(pairs: &mut Pairs) -> (i32, Pairs) {
     // For each open pair: the best score of a run that ends with it, and that run's first depth.
     let (mut open, mut runs) = (Vec::<(usize, usize)>::new(), Vec::<(i32, usize)>::new());
     let (mut top, mut ends) = (0, None);
-    for (i, j) in structure.pairs() {
+    for &(i, j) in &*pairs {
         while open.pop_if(|pair| pair.1 < i).is_some() {
             runs.pop();
         }
@@ -37,10 +42,21 @@ pub fn best(structure: &Structure) -> Vec<(usize, usize)> {
         }
     }
     let Some((outermost, p, q)) = ends else {
-        return Vec::new();
+        return (0, Vec::new());
     };
-    let in_run = |&(i, j): &(usize, usize)| (outermost..=p).contains(&i) && j >= q;
-    structure.pairs().filter(in_run).collect()
+    let in_run = |&mut (i, j): &mut (usize, usize)| (outermost..=p).contains(&i) && j >= q;
+    (top, pairs.extract_if(.., in_run).collect())
+}
+
+/// Stems that share no pair, best first. There is always one, which may have no pairs.
+pub fn best(structure: &Structure) -> impl Iterator<Item = Pairs> {
+    let mut pairs: Pairs = structure.pairs().collect();
+    let (_, first) = take_best(&mut pairs);
+    let others = std::iter::from_fn(move || {
+        let (score, stem) = take_best(&mut pairs);
+        (score >= WORTH_A_LOOK).then_some(stem)
+    });
+    std::iter::once(first).chain(others)
 }
 
 pub const NAMES: [&str; 27] = [
@@ -170,5 +186,41 @@ pub fn describe(bases: &[Base], stem: &Stem, structure: &Structure) -> [f32; NAM
         count(&|i| bases[i] == U),
         of_pairs(purine_runs),
         share(strong_ends, 2 * gaps),
+    ]
+}
+
+/// What tells a precursor, whose arms match only in part, from an inverted copy.
+pub const MIRROR: [&str; 5] = [
+    "mirror_longest",
+    "mirror_in_stem",
+    "mirror_in_precursor",
+    "mirror_faults",
+    "mirror_reach",
+];
+
+/// The values named in [`MIRROR`]. Only Watson-Crick pairs mirror each other.
+pub fn mirror(stem: &Stem, cut: usize) -> [f32; MIRROR.len()] {
+    let (kinds, inner) = (stem.kinds(), stem.terminal_loop());
+    let (start, last) = stem.pairs().first().copied().unwrap_or_default();
+    let exact = |kind: &&Kind| **kind == Kind::WatsonCrick;
+    let sides = |from: usize, to: usize| {
+        let five = kinds.get(from..inner.start).unwrap_or_default();
+        [five, kinds.get(inner.end..=to).unwrap_or_default()]
+    };
+    let share = |[five, three]: [&[Kind]; 2]| {
+        2.0 * five.iter().filter(exact).count() as f32 / (five.len() + three.len()).max(1) as f32
+    };
+    let whole = sides(start, last);
+    let longest = whole.map(|side| {
+        let runs = side.split(|kind| !exact(&kind));
+        runs.map(<[Kind]>::len).max().unwrap_or(0)
+    });
+    let faults = whole.map(|side| side.iter().filter(|kind| !exact(kind)).count());
+    [
+        longest[0].min(longest[1]) as f32,
+        share(whole),
+        share(sides(cut, stem.across(cut))),
+        faults[0].max(faults[1]) as f32,
+        (whole[0].len() + whole[1].len()) as f32 / 2.0,
     ]
 }

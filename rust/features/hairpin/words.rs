@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::features::encoders::each_word;
 use crate::fold::Structure;
 use crate::sequence::{Base, N};
-use crate::{Error, Result};
+use crate::{Refusal, Result};
 
 /// Four bases, in each of three reading frames. The frame is the leading digit.
 const FRAMED: u16 = 3 * 256;
@@ -14,6 +15,12 @@ const FRAMED: u16 = 3 * 256;
 const FOLDED: u16 = 12 * 12 * 12;
 /// Framed words are numbered first.
 pub const VOCABULARY: usize = (FRAMED + FOLDED) as usize;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the words do not fit their bounds or the table")]
+struct Misfit;
+
+impl Refusal for Misfit {}
 
 /// The numbers of the words in `region` that have no ambiguous base.
 pub fn words(bases: &[Base], structure: &Structure, region: Range<usize>) -> Vec<u16> {
@@ -36,16 +43,24 @@ pub fn words(bases: &[Base], structure: &Structure, region: Range<usize>) -> Vec
     words
 }
 
+/// The share of the 6-mers that differ from all before them. It is low in a tandem repeat.
+pub fn variety(bases: &[Base]) -> f32 {
+    let mut seen = [0u64; 64];
+    let count = each_word(bases, 6, |word, _| {
+        seen[word as usize / 64] |= 1 << (word % 64)
+    });
+    seen.iter().map(|bits| bits.count_ones()).sum::<u32>() as f32 / count.max(1) as f32
+}
+
 /// For each run `words[bounds[k]..bounds[k + 1]]`, the mean of its words' rows of `table`.
 pub fn mean_rows(words: &[u16], bounds: &[usize], table: ArrayView2<f32>) -> Result<Array2<f32>> {
-    let invalid = || Error::Invalid("the words do not fit their bounds or the table".into());
-    let (width, table) = (table.ncols(), table.to_slice().ok_or_else(invalid)?);
+    let (width, table) = (table.ncols(), table.to_slice().ok_or(Misfit)?);
     let mut means = Array2::zeros((bounds.len().saturating_sub(1), width));
     for (mut row, run) in means.rows_mut().into_iter().zip(bounds.windows(2)) {
-        let run = words.get(run[0]..run[1]).ok_or_else(invalid)?;
+        let run = words.get(run[0]..run[1]).ok_or(Misfit)?;
         let sums = row.as_slice_mut().expect("a row of a new array");
         for start in run.iter().map(|&word| usize::from(word) * width) {
-            let values = table.get(start..start + width).ok_or_else(invalid)?;
+            let values = table.get(start..start + width).ok_or(Misfit)?;
             sums.iter_mut()
                 .zip(values)
                 .for_each(|(sum, value)| *sum += value);
