@@ -65,6 +65,10 @@ class Hairpin(NamedTuple):
         return Span(min(*self.arm_5p, *self.arm_3p), max(*self.arm_5p, *self.arm_3p))
 
     @property
+    def sequence(self) -> str:
+        return self.stretch.cut(self.span)
+
+    @property
     def mature(self) -> Span:
         return self.arm_5p if self.mature_arm == "5p" else self.arm_3p
 

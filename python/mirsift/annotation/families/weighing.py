@@ -25,10 +25,12 @@ _NEAR_LOG_ODDS, _NEAR_BITS = -3.0, 32.0
 # A match with these bits in its loop and star is a copy of the precursor, not just of its mature.
 _COPY_BITS = 8.0
 # Below this pairing of mature and star there is no duplex, unless the hairpin is a known one.
-_LEAST_PAIRING = 0.25
+_LEAST_PAIRING = {ANIMAL: 0.25, PLANT: 0.35, VIRUS: 0.25}
 _KNOWN_LIKENESS = 0.85
-# Young plant families arise from genes and transposons, whose other copies resemble them this much.
-_YOUNG_LIKENESS = 0.7
+# Young plant families arise from genes and transposons, whose other copies resemble them. A match
+# must be all but the known gene, in a clade that may have it; or be like it, and a good hairpin.
+_YOUNG_CHANGES, _YOUNG_CHANCE = 2, 0.01
+_YOUNG_LIKENESS, _YOUNG_STRUCTURE = 0.7, -4.0
 # A family is a repeat if it has more copies than the first number, plus the second times the most
 # that any species is known to have. The second pair is for widespread families.
 _REPEAT_LIMITS = ((10, 5), (30, 15))
@@ -107,6 +109,8 @@ def weigh(
         clade = clades[kingdom].nearest({gene.family for gene in genes})
         scores = odds(clade.chances)
         genes = sure(scores)
+    for at in np.flatnonzero(is_plant & ~library.widespread[families]):
+        vetoes[at] = vetoes[at] or _young_flaw(matches[at], library, clade.chances[families[at]])
     if kingdom == ANIMAL:
         scores += support(matches, genes)
     candidates = [
@@ -146,14 +150,23 @@ def _flaw(match: Match, library: Library) -> str:
         if is_copy:
             return f"a decayed copy of {name}: its seed has changed"
         return f"it is like the mature of {name}, but lacks its seed"
-    if match.pairing < _LEAST_PAIRING and match.likeness < _KNOWN_LIKENESS:
+    least_pairing = _LEAST_PAIRING[library.kingdoms[match.family]]
+    if match.pairing < least_pairing and match.likeness < _KNOWN_LIKENESS:
         if is_copy:
             return f"a decayed copy of {name}: its arms no longer pair"
         return f"it matches the mature of {name} but forms no hairpin, as opposite a target site"
-    is_young = library.kingdoms[match.family] == PLANT and not library.widespread[match.family]
-    if is_young and match.likeness < _YOUNG_LIKENESS:
-        return f"too weak a likeness to {name}, a young family that is known from few plants"
     return ""
+
+
+def _young_flaw(match: Match, library: Library, chance: float) -> str:
+    """The same for a young plant family, which has this chance of being in the genome."""
+    same = sum(map(str.__eq__, match.consensus, match.hairpin.sequence, strict=True))
+    is_known = library.profiles[match.profile, 2] - same <= _YOUNG_CHANGES
+    is_good = match.structure is not None and match.structure >= _YOUNG_STRUCTURE
+    if (is_known and chance >= _YOUNG_CHANCE) or (is_good and match.likeness >= _YOUNG_LIKENESS):
+        return ""
+    name = library.families[match.family]
+    return f"too weak a likeness to {name}, a young family that is known from few plants"
 
 
 def _best(matches: Sequence[Match], scores: Values, vetoes: list[str], least: float) -> list[int]:
