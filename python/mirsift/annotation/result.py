@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, Self
 from mirsift._io.files import StrPath
 from mirsift._io.table_writer import TableWriter
 from mirsift.annotation.folder import CANDIDATES, Folder, Writer, claimed
+from mirsift.annotation.reads import Call
 from mirsift.loci import Locus, table, write_loci
 
 
@@ -51,10 +52,12 @@ class Annotation:
     isomirs: Table = field(default_factory=Table)
     libraries: Table = field(default_factory=Table)
     candidates: Table = field(default_factory=Table)
-    #: The genes as records, and for the report each one's consensus and stack of reads, and each
-    #: library's reads by length.
+    #: The genes and the near misses as records. For the report, each gene's consensus, call and
+    #: stack of reads, and each library's reads by length.
     genes: Sequence[Locus] = ()
+    misses: Sequence[Locus] = ()
     consensus: Sequence[str] = ()
+    calls: Sequence[Call | None] = ()
     stacks: Sequence[Sequence[tuple[int, str, int]]] = ()
     read_lengths: Mapping[str, Sequence[int]] = field(default_factory=dict)
 

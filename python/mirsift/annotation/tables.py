@@ -66,11 +66,16 @@ class Tables:
             replace(
                 miss.locus,
                 score=miss.score if miss.log_odds < 0 else None,
-                columns={"family": miss.candidate and miss.candidate.family, "reason": miss.reason},
+                columns={
+                    "family": miss.candidate and miss.candidate.family,
+                    "reason": miss.reason,
+                    "reads": miss.call and miss.call.reads,
+                },
             )
             for miss in naming.in_order(misses, self.lengths)
         ]
-        loci, families = self._labelled(loci), _families(genes, weighed, library)
+        loci, rejected = self._labelled(loci), self._labelled(rejected)
+        families = _families(genes, weighed, library)
         # An edited table's own columns come last.
         columns = [*naming.COLUMNS, *further, *(key for locus in loci for key in locus.columns)]
         summary = {
@@ -95,10 +100,12 @@ class Tables:
         annotation = Annotation(
             self._table(loci, columns),
             families,
-            self._table(self._labelled(rejected), naming.REJECTED),
+            self._table(rejected, naming.REJECTED),
             summary,
             genes=loci,
+            misses=rejected,
             consensus=[_consensus(gene) for gene in genes],
+            calls=[gene.call for gene in genes],
         )
         return self._with_counts(annotation, genes, counted) if counted else annotation
 

@@ -44,7 +44,7 @@ def write_report(annotation: Annotation, out: BinaryIO) -> None:
         gene_families=_families(annotation.loci),
         miss_families=_families(annotation.rejected),
         facts=(t'<div><dt>{label}<dd data-show="{key}"></div>' for key, label in facts.items()),
-        criteria=genes.criteria(annotation),
+        checklists=genes.checklists(annotation),
         counts=libraries.count_rows(annotation),
     )
     lists = {"genes": records, "misses": misses}

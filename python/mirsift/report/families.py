@@ -21,8 +21,7 @@ def completeness(annotation: Annotation) -> Template:
     counts, clade = summary["completeness"], summary["clade"]
     expected = counts["expected"]
     if not expected:
-        found = counted(summary["families"], "family was", "families were")
-        return t"<p>{found} found. No clade was recognised, so none is expected.</p>"
+        return t"<p>No clade was recognised, so there is no list of families to expect.</p>"
     present = expected - counts["missing"]
     shares = [Share(key, label, counts[key]) for key, label in _STATUSES.items()]
     rows = [
@@ -35,7 +34,7 @@ def completeness(annotation: Annotation) -> Template:
     others = counted(summary["families"] - present, "further family", "further families")
     return (
         t'<p class="figure"><b>{present / expected:.0%}</b> {present:,} of the {expected:,} '
-        t"families expected in {clade}, the nearest clade</p>{bar(shares)}"
+        t"families expected in {clade}</p>{bar(shares)}"
         t'<ul class="tally">{rows}</ul>{caution if present < _COMPLETE * expected else None}'
         t'<p class="links"><a href="#families">Each family by name</a>'
         t"{t'<span>{others} found</span>' if summary['families'] > present else None}</p>"
@@ -50,7 +49,7 @@ def groups(annotation: Annotation) -> list[Template]:
     parts = [
         (
             f"Expected in {clade}, and found",
-            "Each has its number of genes.",
+            "Click a family to list its genes.",
             [row for row in rows if row["expected"] and row["loci"]],
         ),
         (
@@ -60,7 +59,7 @@ def groups(annotation: Annotation) -> list[Template]:
         ),
         (
             f"Found, though not expected throughout {clade}" if has_clade else "Found",
-            "Each has its number of genes.",
+            "Click a family to list its genes.",
             [row for row in rows if not row["expected"]],
         ),
     ]
@@ -75,8 +74,11 @@ def groups(annotation: Annotation) -> list[Template]:
 def _chip(row: Mapping[str, Any], misses: int) -> Template:
     name = row["family"]
     if row["loci"]:
-        return t'<a href="{link("genes", family=name)}">{name} <b>{row["loci"]:,}</b></a>'
+        genes = t" <small>{row['loci']:,} genes</small>" if row["loci"] > 1 else None
+        return t'<a href="{link("genes", family=name)}">{name}{genes}</a>'
     if misses:
         near = counted(misses, "near miss", "near misses")
-        return t'<a class="near" href="{link("misses", family=name)}">{name} <b>{near}</b></a>'
+        return (
+            t'<a class="near" href="{link("misses", family=name)}">{name} <small>{near}</small></a>'
+        )
     return t"<span>{name}</span>"

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from string.templatelib import Template
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mirsift.annotation import naming
+from mirsift.annotation.reads import Call
+from mirsift.annotation.reads.criteria import Criterion, published
 from mirsift.folding import fold
 from mirsift.loci.locus import SIDES, Locus
 from mirsift.report.markup import counted
@@ -21,9 +24,11 @@ class Evidence(NamedTuple):
 
 
 EVIDENCE = {
-    "family,reads": Evidence("family and reads", "Of a known family, and cut like a miRNA."),
+    "family,reads": Evidence(
+        "family and reads", "Of a known family, and reads show that it is processed."
+    ),
     "family": Evidence("family", "Of a known family, but no reads show that it is processed."),
-    "reads": Evidence("reads", "Cut like a miRNA, but of no known family. It may be new."),
+    "reads": Evidence("reads", "Of no known family, but reads show that it is processed."),
     "none": Evidence("no support", "Neither a family nor the reads support it."),
 }
 #: A gene with a lower score is pointed out.
@@ -38,26 +43,7 @@ TAGS = {
     "unknown": "with no known mature",
     "overlaps": "overlapping a feature",
 }
-# For each published set of criteria: the models that it applies to, and what it asks for.
-_CRITERIA = {
-    "MirGeneDB": (
-        ("animal",),
-        "Reads of both arms, with uniform 5\u2032 ends; 3\u2032 overhangs of about 2 nt; "
-        "16 pairs in the duplex; a loop of 8 nt or more. Fromm et al. 2015.",
-    ),
-    "Axtell-Meyers": (
-        ("plant",),
-        "Reads of both arms, which are 75% of the hairpin's; 3\u2032 overhangs of about 2 nt; at "
-        "most 5 mismatches; a mature of 20 to 24 nt, seen in two libraries, or in four if it is "
-        "over 22 nt; at most 300 nt in all. Axtell and Meyers 2018.",
-    ),
-    "miRScore": (
-        ("animal", "plant"),
-        "Reads of both arms, which are 75% of the hairpin's, with 10 in one library; 3\u2032 "
-        "overhangs of about 2 nt; at most 7 mismatches in animals or 5 in plants. "
-        "Vanek et al. 2025.",
-    ),
-}
+_SIGNS = {True: "y", False: "n", None: "?"}
 _FACTS = {
     "mature": "Mature",
     "star": "Star",
@@ -86,20 +72,23 @@ def records(annotation: Annotation) -> list[dict[str, Any]]:
     counts = {row["sequence"]: row for row in annotation.counts}
     stacks = annotation.stacks or [()] * len(annotation.genes)
     found = []
-    for gene, consensus, stack in zip(annotation.genes, annotation.consensus, stacks, strict=True):
-        columns, record = gene.columns, hairpin(gene)
+    for gene, consensus, call, stack in zip(
+        annotation.genes, annotation.consensus, annotation.calls, stacks, strict=True
+    ):
+        columns, record = gene.columns, hairpin(gene, gene.columns["structure"])
         rows = [counts.get(gene.arm_sequence(side)) for side in SIDES]
-        odds, evidence = columns["log_odds"], EVIDENCE[columns["evidence"]]
+        odds = columns["log_odds"]
         record |= {
             "name": gene.name,
             "odds": odds if odds is not None and math.isfinite(odds) else None,
             "evidence": columns["evidence"],
-            "support": evidence.label,
-            "verdict": _sentence(columns.get("reason")) or evidence.meaning,
+            "support": EVIDENCE[columns["evidence"]].label,
+            "verdict": _verdict(gene, call),
             "family": columns["family"],
             "cluster": columns["cluster"],
             "reads": columns.get("reads"),
             "criteria": _listed(columns.get("criteria")),
+            "checks": _checks(call if "reads" in columns["evidence"] else None),
             "tags": _tags(gene),
             "mature_arm": columns["mature_arm"],
             "consensus": consensus,
@@ -116,33 +105,45 @@ def records(annotation: Annotation) -> list[dict[str, Any]]:
 
 
 def near_misses(annotation: Annotation) -> list[dict[str, Any]]:
-    rows = annotation.rejected
-    structures = fold([row["sequence"] for row in rows], n_jobs=1).structures
+    # A stack that no hairpin holds has the same place for both arms.
+    misses = [
+        replace(miss, arm_5p=None, arm_3p=None) if miss.arm_5p == miss.arm_3p else miss
+        for miss in annotation.misses
+    ]
+    structures = fold([miss.sequence for miss in misses], n_jobs=1).structures
     return [
-        {
-            "id": row["id"],
-            "seqid": row["seqid"],
-            "start": row["start"] - 1,
-            "score": row["score"],
-            "sequence": row["sequence"],
-            "structure": structure,
-            "arms": [],
-            "family": row["family"] or "",
-            "source": "family" if row["family"] else "reads",
-            "reason": _sentence(row["reason"]),
-            "overlaps": _listed(row.get("overlaps")),
+        hairpin(miss, structure)
+        | {
+            "family": miss.columns["family"] or "",
+            "source": "family" if miss.columns["family"] else "reads",
+            "reads": miss.columns["reads"],
+            "reason": _sentence(miss.columns["reason"]),
+            "overlaps": _listed(miss.columns.get("overlaps")),
         }
-        for row, structure in zip(rows, structures, strict=True)
+        for miss, structure in zip(misses, structures, strict=True)
     ]
 
 
-def criteria(annotation: Annotation) -> list[Template]:
-    """A line for each set that applies. The page marks those that a gene meets."""
+def checklists(annotation: Annotation) -> list[Template]:
+    """A list for each published set. The page marks it from a gene's `criteria` and `checks`."""
+    items = {each: t'<li data-check="{at}">{each.value}' for at, each in enumerate(Criterion)}
     return [
-        t'<li data-set="{name}"><b>{name}</b> <i></i><small>{meaning}</small>'
-        for name, (models, meaning) in _CRITERIA.items()
-        if annotation.summary["model"] in models
+        t'<div><b>{name}</b> <i data-set="{name}"></i><small>{source}</small>'
+        t"<ul>{map(items.get, criteria)}</ul></div>"
+        for name, source, criteria in published(annotation.summary["model"] == "plant")
     ]
+
+
+def _checks(call: Call | None) -> str:
+    """A sign for each `Criterion`."""
+    return "".join(_SIGNS[call.checks.get(each) if call else None] for each in Criterion)
+
+
+def _verdict(gene: Locus, call: Call | None) -> str:
+    columns = gene.columns
+    if columns["evidence"] == "family" and call and call.reason:
+        return f"Of a known family, but its reads add no support: {call.reason}."
+    return _sentence(columns.get("reason")) or EVIDENCE[columns["evidence"]].meaning
 
 
 def _own_columns(annotation: Annotation) -> dict[str, str]:
@@ -215,10 +216,11 @@ def _shared(gene: Locus, rows: Sequence[Mapping[str, Any] | None]) -> str:
 
 
 def _sentence(reason: str | None) -> str:
-    """A reason that starts with a name, such as `miR-K12-2`, keeps its case."""
+    """A name such as `miR-K12-2` keeps its case, and no full stop follows a strand."""
     if not reason:
         return ""
-    return (reason[0].upper() if reason.split()[0].isalpha() else reason[0]) + f"{reason[1:]}."
+    first = reason[0].upper() if reason.split()[0].isalpha() else reason[0]
+    return first + reason[1:] + "." * (not reason.endswith((":+", ":-")))
 
 
 def _listed(cell: str | None) -> str:

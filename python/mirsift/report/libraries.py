@@ -94,9 +94,10 @@ def _library(row: Row, lengths: Sequence[int]) -> Template:
     return (
         t'<tbody class="{row["status"]}"><tr><th title="{row["files"]}">{row["library"]} '
         t"{_flag(row)}<td><code>{row['adapter'].replace(',', ' ')}</code>"
-        t'<small>{", ".join(filter(None, traits))}</small><td class="number">{row["reads"]:,}'
+        t"<small>{', '.join(filter(None, traits))}</small>"
+        t'<td class="number" data-unit="reads">{row["reads"]:,}'
         t"<td>{_lengths(row['library'], lengths)}<td>{fates}"
-        t'<td class="number">{row["mirna"] / max(row["reads"], 1):.1%}'
+        t'<td class="number" data-unit="in miRNAs">{row["mirna"] / max(row["reads"], 1):.1%}'
         t"{note if row['note'] else None}</tbody>"
     )
 

@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 _WHOLE = {"format": "{:,.0f}", "min": 0}
 _PERCENT = {"suffix": "%", "min": 0, "max": 100}
+_STATUS = {"cond_formatting_rules": {"pass": [{"s_eq": "ok"}], "fail": [{"s_eq": "failed"}]}}
 # Each column's title, description and format.
 _COLUMNS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "status": ("Status", "A library fails if few reads hold an insert of 18 to 30 nt", {}),
+    "status": ("Status", "A library fails if few reads hold an insert of 18 to 30 nt", _STATUS),
     "reads": ("Reads", "All reads", _WHOLE),
     "adapter": ("Adapter", "The adapter that was trimmed", {}),
     "length": ("Length", "The commonest length of an insert", _WHOLE | {"suffix": " nt"}),

@@ -38,7 +38,7 @@ def page(
     )
 
 
-def hairpin(locus: Locus) -> dict[str, object]:
+def hairpin(locus: Locus, structure: str) -> dict[str, object]:
     """What every record of a folded locus has. An arm that is not known is empty."""
     arms = [locus.arm(side) if locus.arm_sequence(side) else None for side in SIDES]
     inside = [arm.within(locus.span, locus.strand) if arm else slice(0, 0) for arm in arms]
@@ -48,7 +48,7 @@ def hairpin(locus: Locus) -> dict[str, object]:
         "start": locus.span.start,
         "score": locus.score,
         "sequence": locus.sequence,
-        "structure": locus.columns["structure"],
+        "structure": structure,
         "arms": [(arm.start, arm.stop) for arm in inside],
     }
 

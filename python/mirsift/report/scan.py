@@ -25,7 +25,7 @@ def render(hits: Sequence[Locus], title: str, method: str = "", warning: str = "
 
 def _record(hit: Locus) -> Record:
     known = str(hit.columns.get("known") or "")
-    return hairpin(hit) | {
+    return hairpin(hit, hit.columns["structure"]) | {
         "length": len(hit.sequence),
         "mfe": hit.columns["mfe"],
         "false_per_mb": hit.columns["false_per_mb"],

@@ -3,11 +3,11 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mirsift._core.reads import CONTEXT, Examined
-from mirsift.annotation.reads.criteria import criteria
+from mirsift.annotation.reads.criteria import Checks, checked, met
 from mirsift.annotation.reads.scoring import Scores, Stacks, score
 
 type Interval = tuple[int, int]
@@ -59,7 +59,7 @@ class Call:
         flank_5p, flank_3p: 30 nt each, with N past the end of a sequence.
         reads: all that lie on the precursor.
         supported: whether the reads, whatever the fold, are like those of a miRNA.
-        criteria: the published sets of criteria that it meets.
+        criteria: the published sets of criteria that it meets; `checks` has each criterion.
         reason: why the log-odds are below 0, or the reads no support; otherwise empty.
     """
 
@@ -79,6 +79,7 @@ class Call:
     supported: bool
     criteria: tuple[str, ...]
     reason: str
+    checks: Checks = field(default_factory=dict, compare=False)
 
     @property
     def log_odds(self) -> float:
@@ -155,6 +156,7 @@ def _call(stack: Stack, scores: Scores, index: int) -> Call:
     window, seen = stack
     mature, star = window.place(*seen.mature), seen.star and window.place(*seen.star)
     arm_5p, arm_3p = (mature, star) if seen.is_5p or not star else (star, mature)
+    checks = checked(seen)
     return Call(
         window.seqid,
         window.strand,
@@ -169,6 +171,7 @@ def _call(stack: Stack, scores: Scores, index: int) -> Call:
         float(scores.reads[index]),
         int(scores.stacks["total"][index]),
         bool(scores.supported[index]),
-        criteria(seen, scores.stacks.plant),
+        met(checks, scores.stacks.plant),
         scores.reason(index),
+        checks,
     )

@@ -14,6 +14,7 @@ function drawGeneFold(parent, gene) {
   });
   for (const [[x, y], end] of [[points[0], "5′"], [points.at(-1), "3′"]]) add(svg, "text", end, { x: x - UNIT, y: y + UNIT / 3 });
   svg.setAttribute("width", 1.8 * svg.viewBox.baseVal.width);
+  svg.style.minWidth = `${0.7 * svg.viewBox.baseVal.width}px`;
 }
 
 // The depth of reads, the consensus, the gene and its fold, and then each read, in columns.
@@ -41,7 +42,7 @@ function drawStack(parent, gene) {
     const height = Math.max(1, (y - 4) * count / deepest);
     box(x(i), y - height, CELL - 1, height, `depth ${armClass(gene, i)}`);
   }
-  if (stack.length) add(svg, "text", `depth to ${figure(deepest)}`, { x: left, y: y - 2, class: "label" });
+  if (stack.length) add(svg, "text", `depth, up to ${figure(deepest)}`, { x: left, y: y - 2, class: "label" });
   if (gene.consensus) row("family's consensus", 0, gene.consensus, (i, letter) => `faint ${differs(i, letter)}`);
   row("this gene", 0, sequence, (i) => armClass(gene, i));
   if (gene.gap) add(svg, "text", `[${resume - cut} nt]`, { x: x(cut) + CELL * GAP_CELLS / 2, y, class: "faint" });
@@ -82,9 +83,8 @@ function showGene(gene) {
     slot.replaceChildren();
     for (const other of others) add(slot, "a", other.name, { href: addressOf(other) });
   }
-  for (const set of $$("[data-set]", geneView)) {
-    $("i", set).textContent = set.classList.toggle("met", gene.criteria.split(", ").includes(set.dataset.set)) ? "✓ met" : "not met";
-  }
+  for (const set of $$("[data-set]", geneView)) set.textContent = set.classList.toggle("y", gene.criteria.includes(set.dataset.set)) ? "met" : "not met";
+  for (const item of $$("[data-check]", geneView)) item.className = gene.checks[item.dataset.check];
   for (const [holder, draw] of [[$("#fold"), drawGeneFold], [$("#stack"), drawStack]]) {
     holder.replaceChildren();
     draw(holder, gene);

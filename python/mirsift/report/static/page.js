@@ -15,10 +15,12 @@ function add(parent, tag, text = "", attributes = {}) {
 }
 
 // Stems run straight through bulges and interior loops; other loops are regular polygons.
+// The longest stem lies level.
 function layout(structure) {
-  const WIDTH = 1.5, partner = [], open = [], points = [];
+  const WIDTH = 1.5, partner = [], open = [], points = [], pairsAt = new Map();
   [...structure].forEach((c, i) => c === "(" ? open.push(i) : c === ")" && (partner[open.pop()] = i));
-  (function place(i, j, x, y, angle) {
+  function place(i, j, x, y, angle) {
+    pairsAt.set(angle, (pairsAt.get(angle) ?? 0) + 1);
     const at = (u, v) => [x + u * Math.cos(angle) - v * Math.sin(angle), y + u * Math.sin(angle) + v * Math.cos(angle)];
     if (i >= 0) [points[i], points[j]] = [at(0, -WIDTH / 2), at(0, WIDTH / 2)];
     const members = [];
@@ -42,7 +44,10 @@ function layout(structure) {
       if (!partner[k]) points[k] = point;
       else place(k, partner[k], ...point, angle + turn), turn += WIDTH / 2 / radius;
     }
-  })(-1, structure.length, 0, 0, 0);
+  }
+  place(-1, structure.length, 0, 0, 0);
+  const [[tilt]] = [...pairsAt].sort(([, a], [, b]) => b - a);
+  if (tilt) place(-1, structure.length, 0, 0, -tilt);
   return { points, partner };
 }
 
