@@ -3,9 +3,6 @@
 /// Why a job stopped.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Bad data or a bad argument; `ValueError` in Python.
-    #[error("{0}")]
-    Invalid(String),
     /// Bad data or a bad argument, as the module that refused it names it; `ValueError` in Python.
     #[error(transparent)]
     Refused(Box<dyn std::error::Error + Send + Sync>),

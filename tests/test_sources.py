@@ -34,7 +34,7 @@ def test_micropred_holds_no_reserved_hairpin_under_another_name(data):
     assert not reserved.intersection(sources.fasta("micropred/premirna_691.fa").sequences)
 
 
-@pytest.mark.parametrize("folder", ["benches"])
+@pytest.mark.parametrize("folder", ["training", "benches"])
 def test_nothing_goes_around_the_loaders(folder):
     direct = re.compile(rf"""(data_path\(|data(\(\))?( / |\.glob\())f?["']{HAIRPIN_DATA}""")
     found = []

@@ -30,7 +30,6 @@ type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {
-            Error::Invalid(message) => PyValueError::new_err(message),
             Error::Refused(error) => PyValueError::new_err(error.to_string()),
             Error::Io(error) => error.into(),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
