@@ -23,14 +23,13 @@ for index, s in enumerate(sequences):
         compound.pf()
 """
 PEER_ALL = f"""
-import numpy as np
+from math import log2
 for index, s in enumerate(sequences):
     compound = RNA.fold_compound(s)
     structure = compound.mfe()[0]
     compound.pf()
     compound.mean_bp_distance()
-    p = np.array([pair.p for pair in compound.plist_from_probs(1e-6)])
-    entropy = -(p * np.log2(p)).sum()
+    entropy = -sum((p := pair.p) * log2(p) for pair in compound.plist_from_probs(1e-6))
     tree = RNA.make_tree(RNA.expand_Full(structure))
     if index % {SHUFFLES + 1} == 0:
         fixed = []
@@ -42,7 +41,7 @@ for index, s in enumerate(sequences):
 
 def _features(work: str, names: tuple[str, ...] | None, code: str) -> Row:
     """Both sides take the same hairpins; mirsift takes them many times over."""
-    few, copies = sample(hairpins(), 2000), 40
+    few, copies = sample(hairpins(), 2000), 20
     members = [s for native in few for s in (native, *shuffle([native], SHUFFLES)[0])]
     peer, elapsed = vienna(code, members)
     ours = seconds(partial(HairpinFeatures(names, SHUFFLES).transform, few * copies))

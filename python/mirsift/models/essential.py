@@ -110,7 +110,8 @@ class Conservation(Step):
     def seeds(self, X: Batch) -> NDArray[np.int64]:
         """Where each hairpin's strongest word starts if it is conserved, or else -1."""
         best, start, _ = self.tables[0].arms(X, 1).T
-        return np.where(self._counts[best, : len(CLADES)].sum(axis=1) >= CONSERVED, start, -1)
+        conserved = self._counts[best, : len(CLADES)].sum(axis=1) >= CONSERVED
+        return np.asarray(np.where(conserved, start, -1), np.int64)
 
 
 @dataclass(frozen=True, eq=False)

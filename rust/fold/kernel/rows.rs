@@ -50,6 +50,7 @@ impl<const TABLES: usize, const ROWS: usize, const NARROW: bool> Recent<TABLES, 
         if NARROW {
             fill_with(values, i16::MAX);
         } else {
+            #[allow(clippy::chunks_exact_to_as_chunks, reason = "the length is generic")]
             for row in values.chunks_exact_mut(Self::TABLE) {
                 fill_with(&mut row[..PADDING], i16::MAX);
             }
