@@ -18,6 +18,7 @@ use super::chunks::{PyChunk, Span, span};
 use super::sequence::PyBatch;
 use super::{Matrix, run};
 use crate::precursor::Arm;
+use crate::precursor::DUPLEX;
 use crate::reads::{
     self, ArmSite, Evidence, Examiner, Index, Library, Measures, Options, Pile, Placed, Search,
     Tag, Trimming,
@@ -287,7 +288,7 @@ impl PyPlaced {
         })
     }
 
-    /// For the locus in each window, its reads in all and the `most` abundant of them.
+    /// For the locus in each window, its reads in all and the `most` abundant on each half of it.
     fn piles(
         &self,
         py: Python<'_>,
@@ -305,7 +306,13 @@ impl PyPlaced {
                     let mut reads = Vec::from_iter(pile.within(start..end));
                     let total = reads.iter().map(|read| read.count).sum();
                     reads.sort_by_key(|read| Reverse(read.count));
-                    let shown = reads.iter().take(most);
+                    // A star must show, however few its reads are beside the mature's.
+                    let mut taken = [0; 2];
+                    let shown = reads.iter().filter(|read| {
+                        let half = &mut taken[usize::from(2 * read.at + DUPLEX > start + end)];
+                        *half += 1;
+                        *half <= most
+                    });
                     let shown = shown.map(|read| (read.at, self.sequence(read.tag), read.count));
                     Ok((total, shown.collect()))
                 },

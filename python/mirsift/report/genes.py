@@ -188,7 +188,7 @@ def _stacked(stack: Stack, reads: int) -> str:
     if shown >= reads:
         return f"{counted(reads, 'read')}, from all libraries."
     return (
-        f"The {len(stack)} commonest sequences: {shown:,} of {reads:,} reads, from all libraries."
+        f"The commonest sequences of each side: {shown:,} of {reads:,} reads, from all libraries."
     )
 
 

@@ -14,8 +14,8 @@ from mirsift.loci.names import unique
 
 type Columns = dict[str, list[Any]]
 
-# The distinct reads that are kept to draw a gene's stack.
-STACKED = 30
+# The distinct reads that are kept to draw each of a gene's two stacks.
+STACKED = 15
 
 
 @dataclass(frozen=True)
