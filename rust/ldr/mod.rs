@@ -39,6 +39,7 @@ fn sum_of<const N: usize>(slices: [&[f64]; N], term: impl Fn([f64; N]) -> f64) -
     let length = slices[0].len();
     let parts = slices.map(|slice| slice[..length].as_chunks::<4>());
     let mut sums = [0.0; 4];
+    #[expect(clippy::needless_range_loop, reason = "it indexes every slice")]
     for chunk in 0..length / 4 {
         for (lane, sum) in sums.iter_mut().enumerate() {
             *sum += term(std::array::from_fn(|k| parts[k].0[chunk][lane]));

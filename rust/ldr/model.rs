@@ -56,7 +56,7 @@ fn stream<'a>(
     let source = Streamed {
         level,
         table,
-        layout: Layout::new(table, labels, [0..table.rows()])?,
+        layout: Layout::new(table, labels, std::iter::once(0..table.rows()))?,
         scaling,
     };
     Mapped::new(level, (source, 0), map, (memory, 0), workers)

@@ -143,7 +143,7 @@ impl Search {
                 stacks: near.iter().map(shift).collect(),
             });
         }
-        postcard::to_stdvec(&found).expect("memory takes any value")
+        postcard::to_vec(&found).expect("memory takes any value")
     }
 
     fn tally(&self, number: u32, sites: &[(u32, u32, usize, Strand)]) {

@@ -41,7 +41,7 @@ def read_families(path: StrPath, ids: Sequence[str], positive: NDArray[np.bool_]
     if max(found[positive].mean(), found[~positive].mean()) < LEAST_SHARE:
         raise ValueError(
             f"{table.name} has only {found.sum()} of the {len(ids)} ids, and lacks for example "
-            f"'{ids[found.argmin()]}'; ids must match exactly, capitals too"
+            f"'{ids[int(found.argmin())]}'; ids must match exactly, capitals too"
         )
     rows = [row for row, name in enumerate(keys[key]) if name in wanted]
     above = [[cell.lower() for cell in row] for row in table.rows[: rows[0]]]

@@ -132,9 +132,10 @@ impl Layout {
 #[inline(always)]
 fn selector<S: Simd>(simd: S, from: impl Fn(usize) -> Option<usize>) -> S::u8s {
     let mut bytes = S::u8s::splat(simd, u8::MAX);
-    for (lane, word) in bytes.as_mut_slice().chunks_exact_mut(2).enumerate() {
+    let (words, _) = bytes.as_mut_slice().as_chunks_mut::<2>();
+    for (lane, word) in words.iter_mut().enumerate() {
         if let Some(source) = from(lane) {
-            word.copy_from_slice(&[2 * source as u8, 2 * source as u8 + 1]);
+            *word = [2 * source as u8, 2 * source as u8 + 1];
         }
     }
     bytes
@@ -208,6 +209,7 @@ impl<S: Simd> RunningMax<S> {
     #[inline(always)]
     fn apply(&self, simd: S, row: &mut [S::i16s]) {
         let mut before = S::i16s::splat(simd, 0);
+        #[expect(clippy::chunks_exact_to_as_chunks, reason = "the size is generic")]
         let selectors = self.selectors.chunks_exact(Self::DOUBLINGS + 1);
         for (cell, selectors) in row.iter_mut().zip(selectors) {
             let mut value = *cell;
