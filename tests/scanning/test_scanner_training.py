@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from training.boosting import tree_arrays
 from training.genomes import GENOMES
-from training.scanner import negatives, pools, scoring, terms
+from training.scanner import copies, negatives, pools, scoring, terms
 from training.scanner.fit import calibrate, centred
 from training.scanner.network import Schedule, averaged, fit_network
 from training.scanner.recipes import ANIMAL
@@ -115,3 +115,26 @@ def test_training_and_reported_parts_tile_a_genome(data):
     masked = "".join(piece.sequence for piece in negatives.genome_blocks("KSHV", 0, 1))
     assert len(genome.mirbase()) > 0
     assert all(set(masked[at.start : at.end]) == {"N"} for at in genome.mirbase().itertuples())
+
+
+def test_copies_are_slightly_changed_and_keep_their_cuts(monkeypatch):
+    monkeypatch.setattr(copies, "_COUNT", 200)
+    arm = "".join(np.random.default_rng(0).choice(list("ACGU"), 33))
+    text = arm + "GAAACAAA" + pools.reverse_complement_rna(arm)
+    planted = pd.DataFrame({"sequence": [text], "start": 8, "end": -1, "weight": 1.0})
+    pool = copies.with_positives(ANIMAL.stem_loops, pools.positive_pool(ANIMAL.stem_loops, planted))
+    original, *others = pool.table.itertuples()
+    assert (original.sequence, original.copy) == (text, False)
+    assert len(others) > 150
+    changes = [sum(map(str.__ne__, row.sequence, text)) for row in others if row.copy]
+    assert 1.5 < np.mean(changes) < 3.5
+    assert np.minimum.reduceat(pool.errors(), pool.firsts).max() <= pools.MAX_ERROR
+
+
+@pytest.mark.parametrize("name", ["animal", "plant"])
+def test_genomes_without_mirnas_give_few_calls(data, name):
+    model = mirsift.load_model(name)
+    for genome in ("E. coli", "yeast"):
+        pieces = GENOMES[genome].part(0, 1)
+        calls = len(scoring.scan(model, pieces, model.threshold))
+        assert calls <= 2 * sum(piece.megabases for piece in pieces)
