@@ -73,6 +73,15 @@ class Library(Step):
         return most
 
     @cached_property
+    def agreeing(self) -> NDArray[np.intp]:
+        """For each profile, those of its family that have the same seed on the same arm."""
+        lengths = self.profiles[:, 2].astype(np.intp)
+        seeds = self.scores[(np.cumsum(lengths) - lengths)[:, None] + np.arange(1, 8)].argmax(2)
+        keys = np.column_stack([self.profiles[:, :2], seeds]) @ [1 << 15, *4 ** np.arange(8)[::-1]]
+        _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        return counts[inverse]
+
+    @cached_property
     def index(self) -> Index:
         """The families with the most profiles are searched for the most distant members."""
         profiles = np.bincount(self.profiles[:, 0], minlength=len(self.families))

@@ -84,7 +84,7 @@ def identify(name: str, lineages: Mapping[str, str]) -> tuple[str, str, int, boo
     if lineage.startswith("Metazoa") and (numbered := _NUMBERED.match(rest)):
         return species, numbered["family"].capitalize(), ANIMAL, False
     kingdom = {"Metazoa": ANIMAL, "Viruses": VIRUS}.get(lineage.partition(";")[0], PLANT)
-    return species, rest, kingdom, False
+    return species, re.sub("^miR-", "mir-", rest), kingdom, False
 
 
 def _place(arms: list[tuple[str, str]], precursors: list[Entry]) -> None:

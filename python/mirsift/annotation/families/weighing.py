@@ -20,6 +20,8 @@ _NEIGHBOURHOOD = 1500
 _BESIDE_A_GENE, _BESIDE_A_PARALOGUE = 2.0, 4.0
 # Only a locus with these log-odds vouches for its neighbours, or for a clade.
 _SURE = 1.0
+# Between two matches at a locus, these log-odds for each e-fold of profiles that agree on the seed.
+_USUAL_CUT = 0.6
 # Below both of these, a match is most likely chance.
 _NEAR_LOG_ODDS, _NEAR_BITS = -3.0, 32.0
 # A match with these bits in its loop and star is a copy of the precursor, not just of its mature.
@@ -90,11 +92,13 @@ def weigh(
     is_plant = library.kingdoms[families] == PLANT
     vetoes = [_flaw(match, library) for match in matches]
 
+    usual = _USUAL_CUT * np.log(library.agreeing[[match.profile for match in matches]])
+
     def odds(chances: Values) -> Values:
         return log_odds(terms(matches, library, chances), is_plant, weights or fitted())
 
     def sure(scores: Values) -> list[Match]:
-        return [matches[at] for at in _best(matches, scores, vetoes, _SURE)]
+        return [matches[at] for at in _best(matches, scores, usual, vetoes, _SURE)]
 
     clades = {kind: Clades(library, kind) for kind in (ANIMAL, PLANT)}
     anywhere = np.maximum(*(each.nearest(()).chances for each in clades.values()))
@@ -121,7 +125,7 @@ def weigh(
             bool(clade.chances[families[at]] >= 0.5),
             vetoes[at],
         )
-        for at in _best(matches, scores, vetoes, -np.inf)
+        for at in _best(matches, scores, usual, vetoes, -np.inf)
     ]
     return Weighed(kingdom, why, clade, _without_repeats(candidates, dropped, library))
 
@@ -169,8 +173,13 @@ def _young_flaw(match: Match, library: Library, chance: float) -> str:
     return f"too weak a likeness to {name}, a young family that is known from few plants"
 
 
-def _best(matches: Sequence[Match], scores: Values, vetoes: list[str], least: float) -> list[int]:
-    """The best match at each locus, best first. With a `least` score, none that has a veto."""
+def _best(
+    matches: Sequence[Match], scores: Values, usual: Values, vetoes: list[str], least: float
+) -> list[int]:
+    """The best match at each locus, best first. With a `least` score, none that has a veto.
+
+    `usual` counts only between rivals, in favour of the mature that its family mostly has.
+    """
     eligible = [
         at for at in np.flatnonzero(scores >= least).tolist() if least == -np.inf or not vetoes[at]
     ]
@@ -181,7 +190,7 @@ def _best(matches: Sequence[Match], scores: Values, vetoes: list[str], least: fl
     def rank(at: int) -> tuple[object, ...]:
         # The sequence breaks ties, as it is the same in the reverse complement.
         match = matches[at]
-        return not passes(at), -scores[at], -match.bits, match.hairpin.stretch.rna, match.profile
+        return not passes(at), -scores[at] - usual[at], match.hairpin.stretch.rna, match.profile
 
     places, best = Places[int](), []
     for at in sorted(eligible, key=rank):
@@ -200,9 +209,10 @@ def _kingdom(genes: list[Match], library: Library) -> tuple[int, str]:
     counts = Counter(int(library.kingdoms[family]) for family in {gene.family for gene in genes})
     animals, plants = counts[ANIMAL], counts[PLANT]
     if not animals and not plants:
-        return ANIMAL, "no family of animals or of plants was found"
+        found = "only families of viruses were" if counts else "no family was"
+        return ANIMAL, f"the default, as {found} found"
     kingdom = PLANT if plants > animals else ANIMAL
-    return kingdom, f"families found: {animals:,} of animals, {plants:,} of plants"
+    return kingdom, f"good matches to families: {animals:,} of animals, {plants:,} of plants"
 
 
 def _without_repeats(
