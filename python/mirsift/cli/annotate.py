@@ -121,9 +121,10 @@ def _summary(annotation: Annotation, output: str) -> list[str]:
     parts = ", ".join(
         f"{evidence[key]:,} {words}" for key, words in kinds.items() if key in evidence
     )
-    count = summary["genes"]
+    count, is_listed = summary["genes"], summary["options"]["loci"] is not None
+    noun = ("vetted locus", "vetted loci") if is_listed else ("miRNA gene", "miRNA genes")
     lines = [
-        f"{count:,} miRNA gene{'s' * (count != 1)} in {size}" + f": {parts}" * bool(parts),
+        f"{count:,} {noun[count != 1]} in {size}" + f": {parts}" * bool(parts),
         f"model: {summary['model']} ({summary['model_reason']})",
     ]
     if expected := families["expected"]:
