@@ -100,8 +100,8 @@ class _Job:
 
     def annotate(self) -> Annotation:
         searches: dict[str, Search[Any] | None] = {
-            "families": self.library and FamilySearch(self.library),
-            "reads": self.reads and self.reads.search,
+            "families": FamilySearch(self.library) if self.library else None,
+            "reads": self.reads.search if self.reads else None,
             "loci": self.listed,
         }
         evidence = Evidence({name: search for name, search in searches.items() if search})
@@ -116,7 +116,7 @@ class _Job:
             )
             model = load_model(KINGDOMS[weighed.kingdom], job="scan")
             reads = ReadEvidence(
-                self.reads and self.reads.gather(results(findings, "reads")),
+                self.reads.gather(results(findings, "reads")) if self.reads else None,
                 model,
                 weighed.kingdom == PLANT,
                 self.means.threads,

@@ -31,7 +31,9 @@ class ReadEvidence:
         return self.placed.vet(sites, self.model, self.threads, plant=self.is_plant)
 
     def count(self, genes: Sequence[tuple[Locus, Stretch]]) -> reads.Counted | None:
-        return self.placed and self.placed.count([_countable(*gene) for gene in genes])
+        if self.placed is None:
+            return None
+        return self.placed.count([_countable(*gene) for gene in genes])
 
 
 def _countable(locus: Locus, around: Stretch) -> reads.Gene:

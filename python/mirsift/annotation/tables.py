@@ -81,7 +81,7 @@ class Tables:
         summary = {
             "mirsift": __version__,
             "genome": {
-                "files": list(map(os.fspath, genome)),
+                "files": [os.fspath(path) for path in genome],
                 "sequences": len(self.lengths),
                 "bases": sum(self.lengths.values()),
             },
@@ -175,6 +175,5 @@ def _consensus(gene: Gene) -> str:
         return ""
     match, locus = gene.candidate.match, gene.locus
     first = match.hairpin.span.within(locus.span, locus.strand).start
-    return ("-" * first + match.consensus[max(-first, 0) :]).ljust(locus.span.length, "-")[
-        : locus.span.length
-    ]
+    shown: str = "-" * first + match.consensus[max(-first, 0) :]
+    return shown.ljust(locus.span.length, "-")[: locus.span.length]

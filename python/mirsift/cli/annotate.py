@@ -86,8 +86,9 @@ def command(
     The evidence is a library of known families, for animals and plants, and any small-RNA reads.
     Reads also reveal new genes, and are counted. Start with report.html in the folder.
     """
+    given |= {name: list(value) for name, value in given.items() if isinstance(value, tuple)}
     try:
-        options = Options(**{k: list(v) if isinstance(v, tuple) else v for k, v in given.items()})
+        options = Options(**given)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     if [*genome, *options.paths, *options.reads].count("-") > 1:

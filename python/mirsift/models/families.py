@@ -79,7 +79,7 @@ class Library(Step):
         seeds = self.scores[(np.cumsum(lengths) - lengths)[:, None] + np.arange(1, 8)].argmax(2)
         keys = np.column_stack([self.profiles[:, :2], seeds]) @ [1 << 15, *4 ** np.arange(8)[::-1]]
         _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        return counts[inverse]
+        return np.take(counts, inverse)
 
     @cached_property
     def index(self) -> Index:

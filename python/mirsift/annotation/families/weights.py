@@ -39,7 +39,7 @@ def terms(matches: Sequence[Match], library: Library, chances: Values) -> dict[s
 
 def log_odds(values: Mapping[str, Values], is_plant: NDArray[np.bool_], weights: Weights) -> Values:
     animal, plant = (
-        np.sum([np.interp(values[name], *curve) for name, curve in weights[kind].items()], axis=0)
-        for kind in ("animal", "plant")
+        sum(np.interp(values[name], knots, heights) for name, (knots, heights) in curves.items())
+        for curves in (weights["animal"], weights["plant"])
     )
     return np.where(is_plant, plant, animal)
