@@ -56,7 +56,8 @@ class Stacks:
     def structure(self) -> Values:
         judged = [NO_HAIRPIN if s.log_odds is None else s.log_odds for s in self.seen]
         spliced = [not self.plant and bool(_INTRON.fullmatch(s.context)) for s in self.seen]
-        return np.maximum(judged, NO_HAIRPIN) + MIRTRON * np.array(spliced)
+        log_odds: Values = np.maximum(judged, NO_HAIRPIN) + MIRTRON * np.array(spliced)
+        return log_odds
 
     def terms(self) -> dict[str, Values]:
         mature, star, total, exact = self["mature"], self["star"], self["total"], self["exact"]
