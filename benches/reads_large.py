@@ -1,6 +1,6 @@
 """Small-RNA reads at scale
 
-It takes about four minutes and 5 GB of disk. The 100 million reads are simulated, with their
+It takes about five minutes and 5 GB of disk. The 100 million reads are simulated, with their
 adapter: four in five are drawn from a real human library, and the rest are cut from the genome at
 random, so that nearly each of those is another distinct sequence.
 """
