@@ -185,6 +185,12 @@ impl Finder {
         scratch.peaks.extend(peaks.map(|peak| peak.0));
         for index in 0..scratch.peaks.len() {
             let axis = 2 * tile.start + scratch.peaks[index];
+            // A microsatellite has many axes, and no part of it is worth folding.
+            let first = axis.saturating_sub(self.span) / 2;
+            let around = &bases[first..bases.len().min(first + self.span + 1)];
+            if distinct_words(around, 4) < MIN_WORDS {
+                continue;
+            }
             let Some((offset, i, j, merit)) =
                 self.best_about(bases, axis, Holding::ANYTHING, scratch)
             else {
