@@ -126,7 +126,7 @@ def test_copies_are_slightly_changed_and_keep_their_cuts(monkeypatch):
     original, *others = pool.table.itertuples()
     assert (original.sequence, original.copy) == (text, False)
     assert len(others) > 150
-    changes = [sum(map(str.__ne__, row.sequence, text)) for row in others if row.copy]
+    changes = [sum(map(str.__ne__, row.sequence, text, strict=True)) for row in others if row.copy]
     assert 1.5 < np.mean(changes) < 3.5
     assert np.minimum.reduceat(pool.errors(), pool.firsts).max() <= pools.MAX_ERROR
 
