@@ -43,7 +43,7 @@ def test_the_page_draws_sorts_and_filters(cli, fasta, tmp_path, visit):
             "".join(page.locator(f"tbody tr:first-child svg {selector}").all_text_contents())
             == bases
         )
-    page.click("#next")
+    page.click("[data-turn='1']")
     assert column(page, 1) == [hit.id for hit in best[25:50]]
 
     for sign in (1, -1):
@@ -75,7 +75,7 @@ def test_fifty_thousand_hits_and_any_structure(tmp_path, visit):
     assert len(text) < 20e6
     (tmp_path / "report.html").write_text(text)
     page = visit()
-    assert page.inner_text("#count") == "1-25 of 50,000"
+    assert page.inner_text("output") == "1-25 of 50,000"
     assert page.locator("*").count() < 10_000
     page.click("[data-key=order]")
     assert column(page, 1)[0] == "hit0."
@@ -86,7 +86,7 @@ def test_fifty_thousand_hits_and_any_structure(tmp_path, visit):
 def test_no_hits(cli, fasta, tmp_path, visit):
     cli("scan", fasta(["A" * 200]), "-o", tmp_path / "hits.tsv")
     assert cli("report", tmp_path / "hits.tsv", "-o", tmp_path / "report.html").code == 0
-    assert visit().inner_text("#count") == "No candidates"
+    assert visit().inner_text("output") == "No candidates"
 
 
 @pytest.mark.parametrize(

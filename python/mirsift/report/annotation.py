@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from mirsift.annotation.naming import by_number
 from mirsift.report import families, genes, libraries, overview
-from mirsift.report.markup import counted, filled
+from mirsift.report.markup import counted, filled, static
 from mirsift.report.page import page
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def write_report(annotation: Annotation, out: BinaryIO) -> None:
     tags = Counter(tag for record in records for tag in record["tags"])
     body = filled(
         "annotation.html",
+        pager=static("pager.html"),
         heading=f"{counted(len(records), *noun)} in {title}",
         method=overview.method(annotation),
         # The style sheet hides what such an annotation cannot have.

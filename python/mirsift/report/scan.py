@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mirsift.loci.locus import Locus
 from mirsift.report.charts import position_tracks, score_histogram
-from mirsift.report.markup import counted, filled
+from mirsift.report.markup import counted, filled, static
 from mirsift.report.page import Record, hairpin, page
 
 
@@ -13,6 +13,7 @@ def render(hits: Sequence[Locus], title: str, method: str = "", warning: str = "
     known = sum(bool(hit.columns.get("known")) for hit in hits)
     body = filled(
         "scan.html",
+        pager=static("pager.html"),
         heading=f"{counted(len(hits), 'candidate miRNA precursor')} in {title}",
         method=method,
         known=t'<b class="known">{known:,} with a known mature miRNA.</b>' if known else "",
