@@ -16,8 +16,10 @@ from processes import started, wait_for
 settings.register_profile("mirsift", derandomize=True, deadline=None, database=None)
 settings.load_profile("mirsift")
 
-# Started in the background, a test run ignores SIGINT, and so would the commands that it starts.
+# Started in the background, a test run may ignore these, and so would the commands that it starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_addoption(parser):

@@ -96,7 +96,7 @@ def test_fasta_feeds_other_commands(cli, tmp_path, command):
     cli("scan", CLUSTER_FILE, "-o", path)
     rows = cli(command, path).rows
     assert [row["id"] for row in rows] == [hit.id for hit in mirsift.scan(CLUSTER_FILE)] != []
-    assert all(row["score"] and not row["note"] for row in rows)
+    assert all(bool(row["score"]) != ("outside vertebrates" in row["note"]) for row in rows)
 
 
 @pytest.mark.parametrize("records", [GENOME, {"nothing": "A" * 500}], ids=["hits", "no hits"])

@@ -293,6 +293,7 @@ def test_fuzzed_models_are_refused_or_give_probabilities(name, path, pytestconfi
                 scores = np.array([hit.score for hit in hits])
             else:
                 scores = model.predict_proba(SEQUENCES[:2])
+                scores = np.delete(scores, list(model.notes(SEQUENCES[:2])), axis=0)
         except ValueError:
             refused += 1
         else:
