@@ -20,8 +20,9 @@ _NEIGHBOURHOOD = 1500
 _BESIDE_A_GENE, _BESIDE_A_PARALOGUE = 2.0, 4.0
 # Only a locus with these log-odds vouches for its neighbours, or for a clade.
 _SURE = 1.0
-# Between two matches at a locus, these log-odds for each e-fold of profiles that agree on the seed.
-_USUAL_CUT = 0.6
+# Between two matches at a locus, which may differ in their mature: the log-odds for each e-fold of
+# profiles that agree on the seed, and for the whole range of likeness.
+_USUAL_CUT, _CLOSER = 0.6, 20.0
 # Below both of these, a match is most likely chance.
 _NEAR_LOG_ODDS, _NEAR_BITS = -3.0, 32.0
 # A match with these bits in its loop and star is a copy of the precursor, not just of its mature.
@@ -93,12 +94,13 @@ def weigh(
     vetoes = [_flaw(match, library) for match in matches]
 
     usual = _USUAL_CUT * np.log(library.agreeing[[match.profile for match in matches]])
+    favour = usual + _CLOSER * np.array([match.likeness for match in matches])
 
     def odds(chances: Values) -> Values:
         return log_odds(terms(matches, library, chances), is_plant, weights or fitted())
 
     def sure(scores: Values) -> list[Match]:
-        return [matches[at] for at in _best(matches, scores, usual, vetoes, _SURE)]
+        return [matches[at] for at in _best(matches, scores, favour, vetoes, _SURE)]
 
     clades = {kind: Clades(library, kind) for kind in (ANIMAL, PLANT)}
     anywhere = np.maximum(*(each.nearest(()).chances for each in clades.values()))
@@ -125,7 +127,7 @@ def weigh(
             bool(clade.chances[families[at]] >= 0.5),
             vetoes[at],
         )
-        for at in _best(matches, scores, usual, vetoes, -np.inf)
+        for at in _best(matches, scores, favour, vetoes, -np.inf)
     ]
     return Weighed(kingdom, why, clade, _without_repeats(candidates, dropped, library))
 
@@ -174,11 +176,11 @@ def _young_flaw(match: Match, library: Library, chance: float) -> str:
 
 
 def _best(
-    matches: Sequence[Match], scores: Values, usual: Values, vetoes: list[str], least: float
+    matches: Sequence[Match], scores: Values, favour: Values, vetoes: list[str], least: float
 ) -> list[int]:
     """The best match at each locus, best first. With a `least` score, none that has a veto.
 
-    `usual` counts only between rivals, in favour of the mature that its family mostly has.
+    `favour` counts only between rivals.
     """
     eligible = [
         at for at in np.flatnonzero(scores >= least).tolist() if least == -np.inf or not vetoes[at]
@@ -190,7 +192,7 @@ def _best(
     def rank(at: int) -> tuple[object, ...]:
         # The sequence breaks ties, as it is the same in the reverse complement.
         match = matches[at]
-        return not passes(at), -scores[at] - usual[at], match.hairpin.stretch.rna, match.profile
+        return not passes(at), -scores[at] - favour[at], match.hairpin.stretch.rna, match.profile
 
     places, best = Places[int](), []
     for at in sorted(eligible, key=rank):
