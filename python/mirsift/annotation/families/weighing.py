@@ -21,7 +21,7 @@ _BESIDE_A_GENE, _BESIDE_A_PARALOGUE = 2.0, 4.0
 # Only a locus with these log-odds vouches for its neighbours, or for a clade.
 _SURE = 1.0
 # Between two matches at a locus, which may differ in their mature: the log-odds for each e-fold of
-# profiles that agree on the seed, and for the whole range of likeness.
+# profiles that agree on the seed, and in animals for the whole range of likeness.
 _USUAL_CUT, _CLOSER = 0.6, 20.0
 # Below both of these, a match is most likely chance.
 _NEAR_LOG_ODDS, _NEAR_BITS = -3.0, 32.0
@@ -94,7 +94,7 @@ def weigh(
     vetoes = [_flaw(match, library) for match in matches]
 
     usual = _USUAL_CUT * np.log(library.agreeing[[match.profile for match in matches]])
-    favour = usual + _CLOSER * np.array([match.likeness for match in matches])
+    favour = usual + _CLOSER * np.array([match.likeness for match in matches]) * ~is_plant
 
     def odds(chances: Values) -> Values:
         return log_odds(terms(matches, library, chances), is_plant, weights or fitted())
