@@ -144,16 +144,26 @@ def _with_arms(loci: list[Locus], arms: list[_Feature]) -> list[Locus]:
     Links alone will not do: MirGeneDB has none, and miRBase's point to a precursor's first copy.
     """
     starts: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+    named: dict[tuple[str, str, str], list[tuple[int, int]]] = defaultdict(list)
     for start, index in sorted((locus.span.start, index) for index, locus in enumerate(loci)):
-        starts[loci[index].seqid, loci[index].strand].append((start, index))
+        locus = loci[index]
+        starts[locus.seqid, locus.strand].append((start, index))
+        named[locus.id, locus.seqid, locus.strand].append((start, index))
     longest = max((locus.span.length for locus in loci), default=0)
+
+    def around(middle: int, row: list[tuple[int, int]]) -> list[int]:
+        stop = bisect_right(row, (middle, len(loci)))
+        near = row[max(stop - _MAX_NESTED, bisect_right(row, (middle - longest, 0))) : stop]
+        return [index for _, index in near if middle < loci[index].span.end]
+
     chosen: list[dict[str, _Feature]] = [{} for _ in loci]
     # An arm whose name gives its side goes first: some precursors have more than two.
     for arm in sorted(arms, key=lambda arm: not _SIDE.search(arm.name)):
-        middle, row = sum(arm.span) // 2, starts[arm.seqid, arm.strand]
-        stop = bisect_right(row, (middle, len(loci)))
-        near = row[max(stop - _MAX_NESTED, bisect_right(row, (middle - longest, 0))) : stop]
-        fits = {i: _fit(arm, loci[i]) for _, i in near if middle < loci[i].span.end}
+        middle = sum(arm.span) // 2
+        near = around(middle, named.get((arm.source, arm.seqid, arm.strand), []))
+        fits = {
+            i: _fit(arm, loci[i]) for i in near or around(middle, starts[arm.seqid, arm.strand])
+        }
         best = max(fits.values(), default=0)
         for index, fit in fits.items():
             if fit == best > 0 and arm.span.length:
