@@ -20,7 +20,7 @@ import mirsift
 from harness import Measure, Row, command, data, program, seconds
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "mir-309-cluster.fa"
-SAMPLED_MODELS, SAMPLED_BASES = 8, 1_000_000
+SAMPLED_MODELS, SAMPLED_BASES = 10, 2_000_000
 #: A genome, its species, and MirMachine's set of models for it.
 ANIMALS = (("human 20", "Hsa", "deutero"), ("fly", "Dme", "proto"))
 
@@ -34,7 +34,14 @@ def cmsearch(sequence: str, prefix: str, clade: str, folder: Path) -> tuple[str,
     middle = len(bases) // 2
     (sample := folder / "sample.fa").write_text(f">s\n{bases[middle : middle + SAMPLED_BASES]}\n")
     chosen = random.Random(0).sample(found, SAMPLED_MODELS)
-    taken = sum(program("cmsearch", "--incE", 0.2, "--cpu", 0, each, sample)[0] for each in chosen)
+    # Its filters tighten with the size of the search, so it is told the whole size.
+    options = "--incE", 0.2, "--cpu", 0, "-Z", 2 * len(bases) / 1e6
+    (nothing := folder / "nothing.fa").write_text(">s\nACGT\n")
+    taken = sum(
+        sign * program("cmsearch", *options, model, path)[0]
+        for model in chosen
+        for sign, path in ((1, sample), (-1, nothing))
+    )
     scale = len(found) / SAMPLED_MODELS * len(bases) / SAMPLED_BASES
     return f"cmsearch, {len(found)} models", taken * scale
 

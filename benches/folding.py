@@ -9,6 +9,8 @@ from random import Random
 
 from training import sources
 
+import numpy as np
+
 import mirsift
 from harness import RELEASE, Row, released, seconds, vienna
 from mirsift._core import instruction_sets
@@ -84,12 +86,14 @@ def rows() -> Iterator[Row]:
     size = f"{len(sequences):,} hairpins"
     peers = [peer_time(code, sequences, PEER_STEP) for _, code in JOBS.values()]
     for name in instruction_sets():
-        times = _times(sequences, name, _current)
+        runs = [_current, released] if name == mirsift.instruction_set() else [_current]
+        # In turns, as the speed of a shared machine drifts.
+        turns = [[_times(sequences, name, run) for run in runs] for _ in range(3)]
+        times, *earlier = np.min(turns, axis=0)
         for work, ours, peer in zip(JOBS, times, peers, strict=True):
             yield Row(f"{work} ({name})", size, ours, *peer)
-        if name == mirsift.instruction_set():
-            earlier = _times(sequences, name, released)
-            for work, ours, theirs in zip(JOBS, times, earlier, strict=True):
+        for before in earlier:
+            for work, ours, theirs in zip(JOBS, times, before, strict=True):
                 yield Row(f"{work} ({name})", size, ours, RELEASE, theirs)
 
     yield _single(next(sequence for sequence in sequences if len(sequence) == 85))
