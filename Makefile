@@ -7,16 +7,20 @@ export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 # maturin refuses to choose between two active environments.
 unexport CONDA_PREFIX
 
-.PHONY: demo test lint bench build develop clean
+.PHONY: demo test test-python test-rust lint bench build develop clean
 
 demo: build
 	$(BIN)/mirsift annotate examples/mir-309-cluster.fa --species Dme \
 		--reads examples/simulated-reads.fq.gz -o build/demo
 	@cut -f 2,4-6,8 build/demo/mirnas.tsv
 
-test: develop
+test: test-python test-rust
+
+test-python: develop
 	$(BIN)/pytest
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml mirsift._core
+
+test-rust: develop
 	cargo test --locked --lib
 
 lint: develop
