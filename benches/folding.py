@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
 
-from training import sources
-
 import numpy as np
+from training import sources
 
 import mirsift
 from harness import RELEASE, Row, released, seconds, vienna
