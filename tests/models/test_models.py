@@ -299,3 +299,12 @@ def test_fuzzed_models_are_refused_or_give_probabilities(name, path, pytestconfi
         else:
             assert ((scores >= 0) & (scores <= 1)).all(), seed
     assert 0 < refused < rounds
+
+
+def test_a_lack_of_memory_is_not_taken_for_damage(monkeypatch):
+    def refuse(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("safetensors.safe_open", refuse)
+    with pytest.raises(MemoryError):
+        load_model(STORED)

@@ -70,7 +70,7 @@ def deserialise(path: Path) -> tuple[Step, dict[str, Any]]:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         check(document.pop("checksum") == _checksum(document, arrays), "its checksum is wrong")
         return _decode(document.pop("step"), Step, arrays, 0), document
-    except OSError, NewerFormatError:
+    except OSError, MemoryError, NewerFormatError:
         raise
     except Exception as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
