@@ -7,7 +7,7 @@ export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 # maturin refuses to choose between two active environments.
 unexport CONDA_PREFIX
 # cargo cannot reach the job server of a parallel make.
-unexport MAKEFLAGS
+unexport MAKEFLAGS MFLAGS
 
 .PHONY: demo test test-python test-rust lint bench build develop clean
 
