@@ -7,6 +7,7 @@ from typing import Any, BinaryIO, Self
 
 from mirsift._io.files import StrPath
 from mirsift._io.table_writer import TableWriter
+from mirsift._wording import counted
 from mirsift.annotation.folder import CANDIDATES, Folder, Writer, claimed
 from mirsift.annotation.reads import Call
 from mirsift.loci import Locus, table, write_loci
@@ -63,6 +64,17 @@ class Annotation:
 
     def __repr__(self) -> str:
         return f"<Annotation of {len(self.loci):,} genes>"
+
+    @property
+    def is_vetted(self) -> bool:
+        """Whether its loci were given, rather than found."""
+        return self.summary["options"]["loci"] is not None
+
+    @property
+    def headline(self) -> str:
+        """Such as `8 miRNA genes`."""
+        noun = ("vetted locus", "vetted loci") if self.is_vetted else ("miRNA gene", "miRNA genes")
+        return counted(len(self.loci), *noun)
 
     def write(self, folder: StrPath) -> None:
         """Write the files of `mirsift annotate`. An earlier result there is replaced."""

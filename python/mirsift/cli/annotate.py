@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from mirsift._wording import length
 from mirsift.annotation.job import CHUNK_SIZE, Means, run
 from mirsift.annotation.options import MODELS, Options
 from mirsift.annotation.result import Annotation
@@ -107,12 +108,7 @@ def _library(row: dict[str, Any]) -> str:
 
 def _summary(annotation: Annotation, output: str) -> list[str]:
     summary = annotation.summary
-    bases, evidence, families = (
-        summary["genome"]["bases"],
-        summary["evidence"],
-        summary["completeness"],
-    )
-    size = f"{bases / 1e6:,.1f} Mb" if bases >= 1e6 else f"{bases / 1e3:.1f} kb"
+    evidence, families = summary["evidence"], summary["completeness"]
     kinds = {
         "family,reads": "by family and reads",
         "family": "by family",
@@ -122,10 +118,9 @@ def _summary(annotation: Annotation, output: str) -> list[str]:
     parts = ", ".join(
         f"{evidence[key]:,} {words}" for key, words in kinds.items() if key in evidence
     )
-    count, is_listed = summary["genes"], summary["options"]["loci"] is not None
-    noun = ("vetted locus", "vetted loci") if is_listed else ("miRNA gene", "miRNA genes")
+    size = length(summary["genome"]["bases"])
     lines = [
-        f"{count:,} {noun[count != 1]} in {size}" + f": {parts}" * bool(parts),
+        f"{annotation.headline} in {size}" + f": {parts}" * bool(parts),
         f"model: {summary['model']} ({summary['model_reason']})",
     ]
     if expected := families["expected"]:

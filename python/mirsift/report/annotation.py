@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from mirsift.annotation.naming import by_number
 from mirsift.report import families, genes, libraries, overview
-from mirsift.report.markup import counted, filled, static
+from mirsift.report.markup import filled, static
 from mirsift.report.page import page
 
 if TYPE_CHECKING:
@@ -19,16 +19,14 @@ def write_report(annotation: Annotation, out: BinaryIO) -> None:
     summary, title = annotation.summary, overview.genome_name(annotation)
     facts, records = genes.facts(annotation), genes.records(annotation)
     misses = genes.near_misses(annotation)
-    is_vetted = summary["options"]["loci"] is not None
-    noun = ("vetted locus", "vetted loci") if is_vetted else ("miRNA gene", "miRNA genes")
     tags = Counter(tag for record in records for tag in record["tags"])
     body = filled(
         "annotation.html",
         pager=static("pager.html"),
-        heading=f"{counted(len(records), *noun)} in {title}",
+        heading=f"{annotation.headline} in {title}",
         method=overview.method(annotation),
         # The style sheet hides what such an annotation cannot have.
-        kind="no-reads " * (not annotation.libraries) + "vetted" * is_vetted,
+        kind="no-reads " * (not annotation.libraries) + "vetted" * annotation.is_vetted,
         gene_count=f"{len(records):,}",
         family_count=f"{summary['families']:,}",
         miss_count=f"{len(misses):,}",

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from string.templatelib import Template
 from typing import TYPE_CHECKING, Any
 
-from mirsift.report.markup import counted
+from mirsift._wording import counted
 from mirsift.report.parts import Share, bar, link, swatch
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from string.templatelib import Template
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mirsift._wording import counted
 from mirsift.annotation import naming
 from mirsift.annotation.reads import Call
 from mirsift.annotation.reads.criteria import Criterion, published
 from mirsift.folding import fold
 from mirsift.loci.locus import SIDES, Locus
-from mirsift.report.markup import counted
 from mirsift.report.page import hairpin
 
 if TYPE_CHECKING:

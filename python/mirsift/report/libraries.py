@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from string.templatelib import Template
 from typing import TYPE_CHECKING, Any
 
-from mirsift.report.markup import counted
+from mirsift._wording import counted
 from mirsift.report.parts import Share, bar, swatch
 
 if TYPE_CHECKING:

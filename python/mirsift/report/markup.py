@@ -34,10 +34,6 @@ def static(*names: str) -> Html:
     return Html("".join((folder / name).read_text(encoding="utf-8") for name in names))
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def _markup(value: object, spec: str = "") -> str:
     match value:
         case None:

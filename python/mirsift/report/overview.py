@@ -5,8 +5,8 @@ from pathlib import PurePath
 from string.templatelib import Template
 from typing import TYPE_CHECKING
 
+from mirsift._wording import counted, length
 from mirsift.report.genes import EVIDENCE, TAGS
-from mirsift.report.markup import counted
 from mirsift.report.parts import Share, bar, link, swatch
 
 if TYPE_CHECKING:
@@ -29,9 +29,8 @@ def genome_name(annotation: Annotation) -> str:
 def method(annotation: Annotation) -> str:
     summary = annotation.summary
     bases, libraries = summary["genome"]["bases"], len(annotation.libraries)
-    size = f"{bases / 1e6:,.1f} Mb" if bases >= 1e6 else f"{bases / 1e3:.1f} kb"
     parts = [
-        f"{size} in {counted(summary['genome']['sequences'], 'sequence')}",
+        f"{length(bases)} in {counted(summary['genome']['sequences'], 'sequence')}",
         counted(libraries, "library", "libraries") + " of reads" if libraries else "no reads",
         f"{summary['model']} model",
         f"mirsift {summary['mirsift']}",

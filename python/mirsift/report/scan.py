@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from mirsift._wording import counted
 from mirsift.loci.locus import Locus
 from mirsift.report.charts import position_tracks, score_histogram
-from mirsift.report.markup import counted, filled, static
+from mirsift.report.markup import filled, static
 from mirsift.report.page import Record, hairpin, page
 
 

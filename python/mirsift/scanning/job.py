@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from mirsift._io.files import is_stream
 from mirsift._io.output import open_output
+from mirsift._wording import counted, length
 from mirsift.loci import Locus, write_loci
 from mirsift.loci.formats import write_lines
 from mirsift.scanning.genome_pass import GenomePass
@@ -120,10 +121,9 @@ class Job:
 
     def _summary(self) -> str:
         hits, bases, masked = (self._totals[key] for key in ("hits", "bases", "masked"))
-        size = f"{bases / 1e6:,.1f} Mb" if bases >= 1e6 else f"{bases / 1e3:.1f} kb"
         fate = " and skipped" if self._search.skip_masked else ""
         parts = [
-            f"{hits:,} candidate{'' if hits == 1 else 's'} in {size} "
+            f"{counted(hits, 'candidate')} in {length(bases)} "
             f"({masked / max(bases, 1):.1%} soft-masked{fate})",
             self._pass.targets.excluded and f"{self._pass.excluded:,} bases excluded",
             self._search.method,
