@@ -1,8 +1,5 @@
 """Folding"""
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
@@ -11,7 +8,7 @@ import numpy as np
 from training import sources
 
 import mirsift
-from harness import RELEASE, Row, released, seconds, vienna
+from harness import RELEASE, Row, current, released, seconds, vienna
 from mirsift._core import instruction_sets
 
 PEER_MFE = """
@@ -61,12 +58,6 @@ def peer_time(code: str, sequences: list[str], step: int) -> tuple[str, float]:
     return name, elapsed * len(sequences) / len(timed)
 
 
-def _current(code: str, *args: str, env: dict[str, str], stdin: str) -> str:
-    """As `released`, under this release."""
-    command = [sys.executable, "-c", code, *args]
-    return subprocess.check_output(command, env=os.environ | env, input=stdin, text=True)
-
-
 def _times(sequences: list[str], instruction_set: str, run: Callable[..., str]) -> list[float]:
     """For each of `JOBS`. The instruction set is chosen once in a process, so each has its own."""
     codes, env = [code for code, _ in JOBS.values()], {"MIRSIFT_SIMD": instruction_set}
@@ -85,7 +76,7 @@ def rows() -> Iterator[Row]:
     size = f"{len(sequences):,} hairpins"
     peers = [peer_time(code, sequences, PEER_STEP) for _, code in JOBS.values()]
     for name in instruction_sets():
-        runs = [_current, released] if name == mirsift.instruction_set() else [_current]
+        runs = [current, released] if name == mirsift.instruction_set() else [current]
         # In turns, as the speed of a shared machine drifts.
         turns = [[_times(sequences, name, run) for run in runs] for _ in range(3)]
         times, *earlier = np.min(turns, axis=0)

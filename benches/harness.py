@@ -15,6 +15,7 @@ __all__ = [
     "Measure",
     "Row",
     "command",
+    "current",
     "data",
     "program",
     "released",
@@ -82,6 +83,11 @@ def command(
     """As `program`, for `mirsift ARGS`: this one, or the earlier release."""
     python = _released_python() if released else sys.executable
     return program(python, "-m", "mirsift", *args, env=env)
+
+
+def current(code: str, *args: object, env: dict[str, str] | None = None, stdin: str = "") -> str:
+    """What Python code prints in a process of its own."""
+    return _run(sys.executable, "-c", code, *args, env=env, stdin=stdin)
 
 
 def released(code: str, *args: object, env: dict[str, str] | None = None, stdin: str = "") -> str:
