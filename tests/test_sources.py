@@ -6,7 +6,7 @@ import re
 import pytest
 from training import sources
 
-RESERVED = (sources.ROOT / "training" / "reserved.txt").read_text().split()
+RESERVED = [name for n in range(150) for name in (f"xyz-mir-{n}", f"Xyz-Mir-{n}_pre")]
 #: The data sets that hold named hairpins.
 HAIRPIN_DATA = r"(mirbase/|mirgenedb_(precursors|arms)|micropred|essential|flanked)"
 
@@ -17,6 +17,7 @@ def test_each_loader_drops_reserved_names(tmp_path, monkeypatch):
     records = "".join(f">{name} a remark\nacgt\n" for name in names)
     (tmp_path / "all.fa.gz").write_bytes(gzip.compress(records.encode()))
     (tmp_path / "all.tsv").write_text("\n".join(["hairpin", *names]))
+    (tmp_path / "reserved.txt").write_text("\n".join(RESERVED))
     monkeypatch.setenv("MIRSIFT_DATA", str(tmp_path))
     monkeypatch.setattr(sources, "CACHE", tmp_path / "cache")
     assert list(sources.titled("all.fa.gz")) == [("kept-mir-1 a remark", "ACGU")]
@@ -29,7 +30,8 @@ def test_each_loader_drops_reserved_names(tmp_path, monkeypatch):
 
 def test_micropred_holds_no_reserved_hairpin_under_another_name(data):
     every = sources.records("mirbase/hairpin_22.fa.gz", reserved=True)
-    reserved = {bases for name, bases in every if name in RESERVED}
+    names = (data / "reserved.txt").read_text().split()
+    reserved = {bases for name, bases in every if name in names}
     assert reserved
     assert not reserved.intersection(sources.fasta("micropred/premirna_691.fa").sequences)
 

@@ -8,6 +8,7 @@ import gzip
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,6 @@ MICROPRED_FILES = tuple(
     f"micropred/{name}.fa" for name in ("premirna_691", "pseudo_hairpins_8494", "other_ncrna_754")
 )
 
-_RESERVED = frozenset((ROOT / "training" / "reserved.txt").read_text().split())
-#: Reserved hairpins under the names of miRBase 12, which microPred uses.
-_RESERVED |= {"hsa-mir-500"}
-
 
 def data_path(name: str) -> Path:
     if not os.environ.get("MIRSIFT_DATA"):
@@ -38,9 +35,15 @@ def data_path(name: str) -> Path:
     return Path(os.environ["MIRSIFT_DATA"]) / name
 
 
+@cache
+def _reserved(listed: Path) -> frozenset[str]:
+    # microPred has one of them under its name in miRBase 12.
+    return frozenset([*listed.read_text().split(), "hsa-mir-500"])
+
+
 def is_reserved(name: str) -> bool:
     """Whether this is a reserved precursor, or a MirGeneDB arm of one."""
-    return re.sub(r"_[53]p\*?$", "_pre", name) in _RESERVED
+    return re.sub(r"_[53]p\*?$", "_pre", name) in _reserved(data_path("reserved.txt"))
 
 
 def titled(name: str, *, reserved: bool = False) -> Iterator[tuple[str, str]]:

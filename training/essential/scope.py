@@ -55,7 +55,7 @@ SPECIES = {
 def _known() -> pd.DataFrame:
     """Both databases' entries, with whether each is of a `vertebrate`, and a `family` for all."""
     known = precursors.load()
-    listed = pd.read_csv(sources.ROOT / "training/mirgenedb_species.tsv", sep="\t", index_col=0)
+    listed = pd.read_csv(sources.data_path("mirgenedb_species.tsv"), sep="\t", index_col=0)
     curated = known["source"] == "mirgenedb"
     lineage = known["name"].str[:3].map(listed["lineage"]).where(curated, known["lineage"])
     # The newest entries have no family yet, but their numbers are those of their relatives.

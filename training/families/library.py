@@ -27,7 +27,7 @@ _FEW_LINEAGES, _MANY_LOCI = 3, 7
 @cache
 def lineages() -> dict[str, str]:
     """Every species' clades and name, by its prefix in either database."""
-    curated = pd.read_csv(sources.ROOT / "training" / "mirgenedb_species.tsv", sep="\t")
+    curated = pd.read_csv(sources.data_path("mirgenedb_species.tsv"), sep="\t")
     found = {row.prefix: f"{row.lineage};{row.species}" for row in curated.itertuples()}
     clades = sources.table(_NOTES, reserved=True).groupby("species")["lineage"].first()
     names: dict[str, str] = {}
